@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from binrules.compiling import compile as compile
     from binrules.data.applying import score as score
     from binrules.data.applying import transform as transform
     from binrules.data.column_types import sql_options as sql_options
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
     from binrules.spec import fingerprint as fingerprint
     from binrules.spec import load as load
     from binrules.spec import save as save
-    from binrules.targets import compile as compile
     from binrules.verification.verifying import verify as verify
 
 # Imported on first use, so that compiling and `--help` never pay for pandas.
@@ -45,7 +45,7 @@ _HOMES = {
     "Spec": "spec",
     "binning_table": "review.tables",
     "check": "review.checking",
-    "compile": "targets",
+    "compile": "compiling",
     "diff": "review.diffing",
     "edit": "review.editing",
     "evaluate": "fitting.evaluation",

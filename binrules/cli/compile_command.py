@@ -7,10 +7,10 @@ import binrules
 from binrules.cli.console import deliver
 from binrules.cli.parameters import Emit, Keep, OutputPath, SpecPath, with_option_groups
 from binrules.cli.sql_options import ModelName, ShapeOptions, SqlOptions
+from binrules.compiling import TARGETS
 from binrules.errors import warn
 from binrules.files import refuse_overwrite
 from binrules.spec.staleness import stale_evidence
-from binrules.targets import TARGETS
 
 
 @with_option_groups

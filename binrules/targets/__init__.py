@@ -18,7 +18,7 @@ _MODULES = {
     "json": "json_config",
     "java": "java",
     "javascript": "javascript",
-    "dts": "typescript_types",
+    "dts": "javascript:render_types",
     "pmml": "pmml",
 }
 TARGETS = (*_MODULES, "sql-test", "dbt-test", "sql-monitor")

@@ -1,9 +1,10 @@
-"""An ES module with no imports."""
+"""An ES module with no imports, and its TypeScript declarations."""
 
 from binrules.rules import Card
 from binrules.spec.canonical import inline
 from binrules.targets.branches import Language, fill_program
 from binrules.targets.header import Header
+from binrules.targets.templating import fill
 
 
 def _string(text: str) -> str:
@@ -11,7 +12,7 @@ def _string(text: str) -> str:
     return inline(text).replace("</", "<\\/").replace("<!", "<\\x21")
 
 
-JAVASCRIPT = Language(
+_JAVASCRIPT = Language(
     text=_string,
     null="null",
     missing_number="Number.isNaN({x})",
@@ -23,4 +24,8 @@ JAVASCRIPT = Language(
 
 
 def render(card: Card, header: Header) -> str:
-    return fill_program("javascript.mjs.j2", card, header, JAVASCRIPT)
+    return fill_program("javascript.mjs.j2", card, header, _JAVASCRIPT)
+
+
+def render_types(card: Card, header: Header) -> str:
+    return fill("javascript.d.mts.j2", card=card, header=header, literal=_JAVASCRIPT.literal)

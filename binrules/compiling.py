@@ -1,0 +1,46 @@
+"""`compile`: every target by name. Each is a function `render(card, header, **options)`."""
+
+import inspect
+from pkgutil import resolve_name
+from typing import Any
+
+from binrules.errors import BinrulesError, hint
+from binrules.rules import lower
+from binrules.spec import Spec
+from binrules.targets.header import Header
+
+# Imported on first use. The last three hold computed figures, and so load numpy.
+TARGETS = {
+    "python": "binrules.targets.python:render",
+    "sql": "binrules.targets.sql:render",
+    "dbt": "binrules.targets.sql.dbt:render",
+    "dbt-docs": "binrules.targets.sql.dbt:render_docs",
+    "json": "binrules.targets.json_config:render",
+    "java": "binrules.targets.java:render",
+    "javascript": "binrules.targets.javascript:render",
+    "dts": "binrules.targets.javascript:render_types",
+    "pmml": "binrules.targets.pmml:render",
+    "sql-test": "binrules.verification.sql.self_test:render",
+    "dbt-test": "binrules.verification.sql.self_test:render_for_dbt",
+    "sql-monitor": "binrules.review.monitoring.query:render",
+}
+
+
+def compile(spec: Spec, to: str, **options: Any) -> str:
+    """The spec as source text for the target `to`. The same arguments give the same text."""
+    if not isinstance(to, str) or to not in TARGETS:
+        raise BinrulesError(f"There is no target {to!r}. Choose from: {', '.join(TARGETS)}.")
+    render = resolve_name(TARGETS[to])
+    subject, _, *accepted = inspect.signature(render).parameters
+    given = {name: value for name, value in options.items() if value not in (None, (), [], {})}
+    for name in given:
+        if name not in accepted:
+            advice = hint(name, accepted) or "It takes none."
+            raise BinrulesError(f"The {to} target has no option {name!r}. {advice}")
+    if emit := given.get("emit"):  # One spelling in the header, however it was typed.
+        given["emit"] = (emit if isinstance(emit, str) else ",".join(emit)).split(",")
+    card = lower(spec)
+    header = Header(card.name, card.fingerprint, to, given)
+    # The monitoring query takes the spec, for its counts.
+    text: str = render(spec if subject == "spec" else card, header, **given)
+    return text
