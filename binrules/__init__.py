@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from binrules.fitting.points import fit_points as fit_points
     from binrules.fitting.recounting import recount as recount
     from binrules.fitting.tuning import tune as tune
-    from binrules.review.charts.bins import plot as plot
+    from binrules.review.charts.plotting import plot as plot
     from binrules.review.checking import check as check
     from binrules.review.diffing import diff as diff
     from binrules.review.documentation import report as report
@@ -56,7 +56,7 @@ _HOMES = {
     "load": "spec",
     "recount": "fitting.recounting",
     "monitor": "review.monitoring",
-    "plot": "review.charts.bins",
+    "plot": "review.charts.plotting",
     "report": "review.documentation",
     "save": "spec",
     "score": "data.applying",

@@ -2,19 +2,19 @@
 
 import os
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from binrules.errors import BinrulesError
 from binrules.files import PathLike, refuse_overwrite
-from binrules.review.charts import bins as bin_charts
-from binrules.review.charts import scores as score_charts
+from binrules.review.charts.bins import bins_chart
+from binrules.review.charts.chart import Chart
+from binrules.review.charts.scores import score_charts
 from binrules.review.checking.evidence import evidence_problems
 from binrules.review.monitoring import Drift, monitor
 from binrules.review.monitoring.document import stability_section
 from binrules.review.monitoring.tables import verdict
 from binrules.review.pages import check_name, write_page
-from binrules.review.pages.page import Chart, Page, Section
+from binrules.review.pages.page import Page, Section
 from binrules.review.tables import Binning, Grid, binnings, overview, performance
 from binrules.review.tables.binning import STRENGTHS
 from binrules.review.tables.grid import facts
@@ -115,25 +115,18 @@ def _performance_section(spec: Spec) -> Section:
     samples = [each for each in performance.samples(spec) if each.scores]
     if not samples:
         return Section("Performance")
-    distribution = f"Score distribution in {samples[0].sample}" + "".join(
-        f" (dashed: {each.sample})" for each in samples[1:2]
-    )
-    charts = {"ROC curve": score_charts.draw_roc, "KS curve": score_charts.draw_ks}
-    if any(cell.predicted is not None for cell in samples[0].scores):
-        charts["Calibration"] = score_charts.draw_calibration
-    charts[distribution] = score_charts.draw_distribution
     text = "The charts join the score ranges below. AUC, Gini and KS were measured on every score."
     if len(samples) == 1:
         text += " There was no holdout, so these figures come from the training data."
-    blocks: list[Grid | Chart] = [performance.comparison(spec)]
-    blocks += [Chart(caption, partial(draw, samples)) for caption, draw in charts.items()]
-    return Section("Performance", text, [*blocks, *map(performance.score_ranges, samples)])
+    ranges = map(performance.score_ranges, samples)
+    blocks: list[Grid | Chart] = [performance.comparison(spec), *score_charts(samples), *ranges]
+    return Section("Performance", text, blocks)
 
 
 def _feature_section(binning: Binning, trail: Trail | None) -> Section:
     blocks: list[Grid | Chart] = [replace(binning.grid, title="Bins"), binning.listed_values]
-    if caption := bin_charts.caption(binning):
-        blocks.insert(0, Chart(caption, partial(bin_charts.draw_bins, binning), wide=True))
+    if chart := bins_chart(binning):
+        blocks.insert(0, chart)
     if trail:
         blocks.append(trail_grid(binning, trail, _MOST_STEPS))
     return Section(binning.name, binning.traits, blocks)

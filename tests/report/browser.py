@@ -27,13 +27,14 @@ function measure(page) {
   const outside = (a, b) => a.left < b.left - 1 || a.right > b.right + 1 || a.bottom > b.bottom + 1;
   const overlap = (a, b) => a.left < b.right && b.left < a.right
     && Math.abs(a.top - b.top) < a.height / 2;
-  const texts = all("svg").map((svg) => all("text", svg));
+  const texts = all("figure").map((figure) => all("text, li", figure));
   document.getElementById("found").textContent = JSON.stringify({
     title: page.title,
     tags: [...new Set(all("*").map((node) => node.localName))],
     headings: all("h2, h3").map((node) => node.textContent),
-    charts: texts.map((chart) => chart.map((node) => node.textContent)),
-    cutOff: all("svg text").filter((node) => outside(box(node), box(node.ownerSVGElement)))
+    charts: texts.map((chart) => chart.map((node) => node.textContent.trim())),
+    cutOff: texts.flat()
+      .filter((node) => outside(box(node), box(node.ownerSVGElement ?? node.closest("figure"))))
       .map((node) => node.textContent),
     overlapping: texts.flatMap((chart) => chart.filter((a, at) =>
       chart.slice(0, at).some((b) => overlap(box(a), box(b))))).map((node) => node.textContent),

@@ -3,7 +3,8 @@ import shutil
 import sys
 from html import unescape
 
-import matplotlib
+import lxml.html
+import numpy as np
 import openpyxl
 import pytest
 from matplotlib.figure import Figure
@@ -83,8 +84,7 @@ def test_the_same_spec_gives_the_same_bytes(counted, tmp_path):
     for suffix in ("html", "xlsx"):
         first, second = tmp_path / f"first.{suffix}", tmp_path / f"second.{suffix}"
         binrules.report(counted, first)
-        with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
-            binrules.report(counted, second)
+        binrules.report(counted, second)
         assert first.read_bytes() == second.read_bytes()
 
 
@@ -119,6 +119,38 @@ def test_specs_without_evidence(everything, tmp_path):
         binrules.plot(bare, "x")
 
 
+def read_off(figure, side, places):
+    """The values that these heights in a chart stand for, by the ticks on one side."""
+    ticks = figure.xpath(f".//g[@text-anchor='{side}']/text")[::-1]
+    values = [float(each.text.replace("−", "-").rstrip("%")) for each in ticks]
+    line = np.polyfit([float(each.get("y")) for each in ticks], values, 1)
+    return pytest.approx(np.polyval(line, np.array(places, float)).tolist(), rel=1e-3, abs=0.01)
+
+
+def first_chart(spec, path):
+    binrules.report(spec, path)
+    figure = lxml.html.parse(path).find(".//figure")
+    return figure, re.findall(r"V([\d.]+)", figure.find("svg/path[@fill]").get("d"))
+
+
+def test_a_chart_can_be_read_against_its_axes(counted, tmp_path):
+    figure, tops = first_chart(counted, tmp_path / "card.html")
+    assert read_off(figure, "end", tops) == [20, 40, 40]
+    rates, overall = (each.get("points") for each in figure.findall("svg/g/polyline"))
+    assert read_off(figure, "start", re.findall(r",(\S+)", rates)) == [40, 20, 10]
+    assert read_off(figure, "start", re.findall(r",(\S+)", overall)) == [20, 20]
+
+
+@pytest.mark.parametrize("points", [(-12, 30), (0, 0), (7, 7), (-0.1, -0.3), (10**9, -(10**9))])
+def test_a_chart_holds_points_of_any_size(chromium, points, tmp_path):
+    bins = [{"upto": 1, "points": points[0]}, {"points": points[1]}]
+    feature = {"name": "x", "kind": "numeric", "bins": bins, "missing": {"as_bin": 0}}
+    spec = from_dict({"format": 1, "name": "card", "features": [feature]})
+    figure, tops = first_chart(spec, tmp_path / "card.html")
+    assert read_off(figure, "end", tops) == [each for each in points if each]
+    assert_tidy(browser.measure(chromium, tmp_path / "card.html"))
+
+
 def test_plot_draws_shares_and_rates(counted):
     axes = binrules.plot(counted, "age", Figure().add_subplot())
     assert [bar.get_height() for bar in axes.patches] == [0.2, 0.4, 0.4, 0, 0]
@@ -136,14 +168,15 @@ def test_plot_has_every_glyph_and_no_formula(awkward, name, tmp_path, require):
     assert axes.get_title("left").startswith(name)
 
 
-def test_notebooks_show_tables_without_matplotlib(awkward, counted, monkeypatch, tmp_path):
-    monkeypatch.setitem(sys.modules, "matplotlib.style", None)
+def test_only_plot_needs_matplotlib(awkward, counted, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     shown = awkward._repr_html_()
     assert "&lt;script&gt;x" in shown
     assert "<script" not in shown
     assert "(25, 35]" in binrules.monitor(counted, like_training())._repr_html_()
+    binrules.report(counted, tmp_path / "card.html")
     with pytest.raises(BinrulesError, match=r"\.\[report\]"):
-        binrules.report(counted, tmp_path / "card.html")
+        binrules.plot(counted, "age")
 
 
 def test_bad_requests(cli, counted, saved, tmp_path):

@@ -1,1 +1,1 @@
-"""Charts. Each draws on the axes that it is given, so nothing else needs matplotlib."""
+"""Charts as data. Pages draw them as SVG, and `plot` with matplotlib."""

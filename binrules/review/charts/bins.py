@@ -1,87 +1,50 @@
 """A feature's bins."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from binrules.errors import BinrulesError, import_extra
-from binrules.review.charts import style
-from binrules.review.tables import Binning, binnings
-from binrules.review.tables.lettering import as_text, shortened
-from binrules.spec import Spec
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from binrules.review.charts.chart import (
+    GREY,
+    PALE,
+    PERCENT,
+    RED,
+    Axis,
+    Bars,
+    Chart,
+    Line,
+    level,
+    named_axis,
+    stacked_bars,
+)
+from binrules.review.tables import Binning
 
 _MOST_CLASSES_NAMED = 8
 
 
-def plot(spec: Spec, feature: str, ax: "Axes | None" = None) -> "Axes":
-    """Draw each bin's share of rows and its event rate or, without counts, its points or WOE."""
-    (binning,) = binnings(spec, [feature])
-    if caption(binning) is None:
-        raise BinrulesError(
-            f"The feature {feature!r} has no counts, points or WOE to plot. "
-            "`binrules recount` adds counts from labelled data."
-        )
-    if ax is None:
-        pyplot = import_extra("matplotlib.pyplot", "report")
-        ax = pyplot.figure(figsize=(9, 4), layout="constrained").add_subplot()
-    draw_bins(binning, ax)
-    title = f"{shortened(feature, 45)}: {binning.traits}"
-    ax.set_title(title, loc="left", pad=22, **as_text(title))
-    return ax
-
-
-def caption(binning: Binning) -> str | None:
-    """What the feature's chart shows, or None if there is nothing to draw."""
-    if binning.binary_counts is not None:
-        return "Share of rows (left axis) and event rate (right axis) by bin"
-    if binning.counts is not None:
-        return "Share of rows by bin and class"
-    first = binning.rules.outcomes[0]
-    if first.points is not None:
-        return "Points by bin"
-    return None if first.woe is None else "WOE by bin"
-
-
-def draw_bins(binning: Binning, axes: "Axes") -> None:
-    style.frame(axes)
+def bins_chart(binning: Binning) -> Chart | None:
+    """None if there is nothing to draw."""
     outcomes, counts = binning.rules.outcomes, binning.counts
+    x, places = named_axis([each.label for each in outcomes]), np.arange(float(len(outcomes)))
     if counts is None:
-        values = [(each.woe if each.points is None else each.points) or 0 for each in outcomes]
-        bars = axes.bar(range(len(values)), values, 0.6, color=style.PALE)
-        style.legend(axes, [bars], ["WOE" if outcomes[0].points is None else "Points"])
-    else:
-        axes.yaxis.set_major_formatter(style.percent)
-        (_draw_rates if counts.shape[1] == 2 else _draw_classes)(binning, counts, axes)
-    style.name_ticks(axes, [each.label for each in outcomes])
-
-
-def _draw_rates(binning: Binning, counts: np.ndarray, axes: "Axes") -> None:
+        name = "WOE" if outcomes[0].points is None else "Points"
+        values = [getattr(each, name.lower()) for each in outcomes]
+        if values[0] is None:
+            return None
+        return Chart(f"{name} by bin", [Bars(name, places, np.array(values), PALE)], x, Axis())
+    if binning.binary_counts is None:
+        names = binning.class_names
+        bars = stacked_bars(names, counts / counts.sum(), [None] * len(names), 0.6)
+        has_legend = len(names) <= _MOST_CLASSES_NAMED
+        return Chart("Share of rows by bin and class", bars, x, PERCENT, has_legend=has_legend)
     rows = counts.sum(axis=1)
-    bars = axes.bar(range(len(rows)), rows / rows.sum(), 0.6, color=style.PALE)
     rates = counts[:, 1] / np.where(rows > 0, rows, np.nan)
     # A gap parts the outcomes that have no order, such as missing, from the line.
     gaps = sorted(set(range(1, len(rows))) - {at + 1 for at in binning.neighbours})
-    line = [np.insert(each, gaps, np.nan) for each in (np.arange(float(len(rows))), rates)]
-    right = axes.twinx()
-    (drawn,) = right.plot(*line, "o-", color=style.RED, markersize=4, clip_on=False)
-    overall = right.axhline(binning.total["event_rate"], color=style.GREY, ls=":", lw=1)
-    right.set_ylim(0, 1.1 * np.nanmax(rates) or 1)
-    right.set_frame_on(False)
-    right.tick_params(length=0, labelcolor=style.RED)
-    right.locator_params(axis="y", nbins=5)
-    right.yaxis.set_major_formatter(style.percent)
-    style.legend(axes, [bars, drawn, overall], ["Share of rows", "Event rate", "Overall rate"])
-
-
-def _draw_classes(binning: Binning, counts: np.ndarray, axes: "Axes") -> None:
-    shares = counts / counts.sum()
-    tops = shares.cumsum(axis=1)
-    bars = [
-        axes.bar(range(len(shares)), share, 0.6, top - share)
-        for share, top in zip(shares.T, tops.T, strict=True)
+    line_x, line_y = np.insert([places, rates], gaps, np.nan, axis=1)
+    marks: list[Bars | Line] = [
+        Bars("Share of rows", places, rows / rows.sum(), PALE),
+        Line("Event rate", line_x, line_y, RED, marker="o", marker_size=4, on_right=True),
+        level("Overall rate", x, binning.total["event_rate"], GREY, on_right=True),
     ]
-    if len(bars) <= _MOST_CLASSES_NAMED:
-        style.legend(axes, bars, binning.class_names)
+    right = Axis(limits=(0, 1.1 * np.nanmax(rates) or 1), in_percent=True)
+    caption = "Share of rows (left axis) and event rate (right axis) by bin"
+    return Chart(caption, marks, x, PERCENT, right)

@@ -1,71 +1,64 @@
 """New rows against the training data, and from group to group."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from binrules.review.charts import style
+from binrules.review.charts.chart import (
+    NAVY,
+    PALE,
+    PERCENT,
+    RED,
+    SERIES,
+    Axis,
+    Bars,
+    Chart,
+    Line,
+    level,
+    named_axis,
+    stacked_bars,
+)
 from binrules.stats import Floats
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 _MOST_BINS_NAMED = 10
+# From dark blue to pale green. Each is lighter than the last, so the order shows in grey print.
+_RAMP = np.array([(24, 42, 122), (34, 98, 170), (42, 166, 194), (128, 206, 186), (222, 242, 178)])
 
 
-def draw_shares(labels: Sequence[str], shares: Floats, axes: "Axes") -> None:
+def shares_chart(labels: Sequence[str], shares: Floats) -> Chart:
     """`shares` is bins × (training, now)."""
-    style.frame(axes)
-    axes.yaxis.set_major_formatter(style.percent)
     places = np.arange(len(labels))
     bars = [
-        axes.bar(places + offset, share, 0.36, color=colour)
-        for share, offset, colour in zip(
-            shares.T, (-0.18, 0.18), (style.PALE, style.NAVY), strict=True
-        )
+        Bars("Share in training", places - 0.18, shares[:, 0], PALE, 0.36),
+        Bars("Share now", places + 0.18, shares[:, 1], NAVY, 0.36),
     ]
-    style.name_ticks(axes, labels)
-    style.legend(axes, bars, ["Share in training", "Share now"])
+    return Chart("Share of rows by bin", bars, named_axis(labels), PERCENT)
 
 
-def draw_mix(groups: Sequence[str], labels: Sequence[str], shares: Floats, axes: "Axes") -> None:
+def mix_chart(caption: str, groups: Sequence[str], labels: Sequence[str], shares: Floats) -> Chart:
     """`shares` is groups × bins. Each group is one column of stacked shares."""
-    from matplotlib import colormaps
-
-    style.frame(axes)
-    axes.yaxis.set_major_formatter(style.percent)
     used = np.flatnonzero(shares.any(axis=0)).tolist()
-    colours = colormaps["YlGnBu"](np.linspace(0.92, 0.18, len(used)))
-    # Stepped areas with gaps: one shape for each bin, however many groups there are.
-    sides = (np.arange(len(groups))[:, None] + [-0.4, 0.4, 0.5]).ravel()
-    heights = shares.T[used, :, None] * [1, 1, np.nan]
-    areas = axes.stackplot(sides, heights.reshape(len(used), -1), colors=colours, lw=0)
-    axes.set_ylim(0, 1)
-    style.name_ticks(axes, groups)
-    if len(used) <= _MOST_BINS_NAMED:
-        style.legend(axes, areas, [labels[at] for at in used])
+    along = np.linspace(0, len(_RAMP) - 1, len(used))
+    channels = np.array([np.interp(along, range(len(_RAMP)), each) for each in _RAMP.T], np.uint8)
+    colours = [f"#{each.tobytes().hex()}" for each in channels.T]
+    bars = stacked_bars([labels[at] for at in used], shares[:, used], colours, 0.8)
+    y = Axis(limits=(0, 1), in_percent=True)
+    return Chart(caption, bars, named_axis(groups), y, has_legend=len(used) <= _MOST_BINS_NAMED)
 
 
-def draw_series(
+def series_chart(
+    caption: str,
     groups: Sequence[str],
     series: Mapping[str, Sequence[float | None]],
-    axes: "Axes",
-    *,
-    level: tuple[str, float | None] = ("", None),
+    against: tuple[str, float | None],
     in_percent: bool = False,
-) -> None:
-    """One line for each series, and a named `level` to read them against."""
-    style.frame(axes)
-    if in_percent:
-        axes.yaxis.set_major_formatter(style.percent)
+) -> Chart:
+    """One line for each series, and a named level to read them `against`."""
+    x, places = named_axis(groups), range(len(groups))
     lines = [
-        axes.plot(np.array(values, np.float64), color=colour, ls=dashes, marker="o", ms=3)[0]
-        for values, (colour, dashes) in zip(series.values(), style.SERIES, strict=False)
+        Line(name, places, np.array(values, np.float64), *look, marker="o", marker_size=3)
+        for (name, values), look in zip(series.items(), SERIES, strict=False)
     ]
-    names = list(series)
-    if level[1] is not None:
-        lines.append(axes.axhline(level[1], color=style.RED, ls=":", lw=1))
-        names.append(level[0])
-    style.name_ticks(axes, groups)
-    style.legend(axes, lines, names)
+    if against[1] is not None:
+        lines.append(level(against[0], x, against[1], RED))
+    return Chart(caption, lines, x, Axis(in_percent=in_percent))

@@ -1,77 +1,78 @@
 """The score on the training data and the holdout, from the ranges that the spec stores."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from binrules import metrics, stats
-from binrules.review.charts import style
+from binrules.review.charts.chart import GREY, NAVY, RED, SERIES, Axis, Bars, Chart, Line
 from binrules.review.tables.performance import score_counts
 from binrules.spec.evidence import Performance
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Samples = Sequence[Performance]
 
 
-def draw_roc(samples: Samples, axes: "Axes") -> None:
-    _shares_frame(axes, "Goods declined", "Bads declined")
-    axes.plot([0, 1], [0, 1], ":", color=style.GREY, lw=1)
-    lines = [
-        axes.plot(*metrics.roc(score_counts(sample)).T, color=colour, ls=dashes)[0]
-        for sample, (colour, dashes) in zip(samples, style.SERIES, strict=False)
-    ]
-    axes.set(xlim=(0, 1), ylim=(0, 1.01))
-    style.legend(axes, lines, [f"{each.sample}, AUC {each.auc:.3f}" for each in samples])
+def score_charts(samples: Samples) -> list[Chart]:
+    is_scaled = any(cell.predicted is not None for cell in samples[0].scores)
+    calibration = [_calibration(samples)] if is_scaled else []
+    return [_roc(samples), _ks(samples), *calibration, _distribution(samples)]
 
 
-def draw_ks(samples: Samples, axes: "Axes") -> None:
-    _shares_frame(axes, "Rows, from the lowest score", "Bads (upper) and goods so far")
+def _roc(samples: Samples) -> Chart:
+    lines = [_diagonal(1)]
+    for sample, look in zip(samples, SERIES, strict=False):
+        goods, bads = metrics.roc(score_counts(sample)).T
+        lines.append(Line(f"{sample.sample}, AUC {sample.auc:.3f}", goods, bads, *look))
+    return _square("ROC curve", lines, "Goods declined", "Bads declined")
+
+
+def _ks(samples: Samples) -> Chart:
     lines = []
-    for sample, (colour, dashes) in zip(samples, style.SERIES, strict=False):
+    for sample, look in zip(samples, SERIES, strict=False):
         counts = score_counts(sample)
         rows = np.append(0, counts.sum(axis=1).cumsum()) / counts.sum()
-        curves = metrics.roc(counts)
-        lines.append(axes.plot(rows, curves, color=colour, ls=dashes)[0])
-        widest = stats.ks_parts(counts).argmax() + 1
-        axes.plot([rows[widest]] * 2, curves[widest], color=colour, ls=dashes, lw=0.8)
-    axes.set(xlim=(0, 1), ylim=(0, 1.01))
-    style.legend(axes, lines, [f"{each.sample}, KS {each.ks:.3f}" for each in samples])
+        curves, widest = metrics.roc(counts), stats.ks_parts(counts).argmax() + 1
+        lines += [
+            Line(f"{sample.sample}, KS {sample.ks:.3f}", rows, curves[:, 0], *look),
+            Line("", rows, curves[:, 1], *look),
+            Line("", [rows[widest]] * 2, curves[widest], *look, width=0.8),
+        ]
+    titles = "Rows, from the lowest score", "Bads (upper) and goods so far"
+    return _square("KS curve", lines, *titles)
 
 
-def draw_calibration(samples: Samples, axes: "Axes") -> None:
-    _shares_frame(axes, "Predicted event rate", "Observed event rate")
-    dots = []
-    for sample, (colour, _), marker in zip(samples, style.SERIES, "o^sD", strict=False):
+def _calibration(samples: Samples) -> Chart:
+    dots, top = [], 0.0
+    for sample, (colour, _) in zip(samples, SERIES, strict=False):
         cells = [cell for cell in sample.scores if cell.predicted is not None and any(cell.counts)]
         predicted = [cell.predicted or 0 for cell in cells]
         observed = [cell.counts[1] / sum(cell.counts) for cell in cells]
-        dots += axes.plot(predicted, observed, marker, color=colour, markersize=3.5)
-    top = max(axes.get_xlim()[1], axes.get_ylim()[1])
-    axes.plot([0, top], [0, top], ":", color=style.GREY, lw=1)
-    axes.set(xlim=(0, top), ylim=(0, top))
-    style.legend(axes, dots, [each.sample for each in samples])
+        name = sample.sample
+        dots.append(Line(name, predicted, observed, colour, "none", marker="^" if dots else "o"))
+        top = max([top, *predicted, *observed])
+    top = 1.05 * top or 1
+    titles = "Predicted event rate", "Observed event rate"
+    return _square("Calibration", [*dots, _diagonal(top)], *titles, top)
 
 
-def draw_distribution(samples: Samples, axes: "Axes") -> None:
+def _distribution(samples: Samples) -> Chart:
     """A histogram of unequal ranges, so a range's height is its share for each point of width."""
-    style.frame(axes, "Score", "Share of class, per point")
-    axes.yaxis.set_major_formatter(style.percent)
-    steps, names = [], []
-    for sample, (_, dashes) in zip(samples, style.SERIES, strict=False):
+    marks: list[Bars | Line] = []
+    for sample, (_, dashes) in zip(samples, SERIES, strict=False):
         edges = _edges(sample)
-        heights = stats.class_shares(score_counts(sample)) / np.diff(edges)[:, None]
-        for height, colour, name in zip(
-            heights.T, (style.NAVY, style.RED), ("goods", "bads"), strict=True
-        ):
+        widths = np.diff(edges)
+        heights = stats.class_shares(score_counts(sample)).T / widths
+        for name, height, colour in zip(("goods", "bads"), heights, (NAVY, RED), strict=True):
             if sample is samples[0]:
-                steps.append(axes.stairs(height, edges, fill=True, color=colour, alpha=0.35, lw=0))
-                names.append(name)
+                middles = edges[:-1] + widths / 2
+                marks.append(Bars(name, middles, height, colour, widths, opacity=0.35))
             else:
-                axes.stairs(height, edges, color=colour, ls=dashes, lw=0.9)
-    style.legend(axes, steps, names)
+                steps = np.pad(height.repeat(2), 1)
+                marks.append(Line("", edges.repeat(2), steps, colour, dashes, 0.9))
+    caption = f"Score distribution in {samples[0].sample}"
+    caption += "".join(f" (dashed: {each.sample})" for each in samples[1:2])
+    y = Axis("Share of class, per point", in_percent=True)
+    return Chart(caption, marks, Axis("Score"), y, wide=False)
 
 
 def _edges(sample: Performance) -> stats.Floats:
@@ -82,8 +83,10 @@ def _edges(sample: Performance) -> stats.Floats:
     return np.concatenate([[cuts[0] - 2 * widths[0]], inner, [cuts[-1] + 2 * widths[-1]]])
 
 
-def _shares_frame(axes: "Axes", x: str, y: str) -> None:
-    style.frame(axes, x, y)
-    axes.locator_params(axis="x", nbins=5)
-    axes.xaxis.set_major_formatter(style.percent)
-    axes.yaxis.set_major_formatter(style.percent)
+def _diagonal(top: float) -> Line:
+    return Line("", [0, top], [0, top], GREY, "dotted", 1)
+
+
+def _square(caption: str, lines: Sequence[Line], x: str, y: str, top: float = 1) -> Chart:
+    across, up = (Axis(title, (0, top), in_percent=True) for title in (x, y))
+    return Chart(caption, lines, across, up, wide=False)

@@ -1,16 +1,15 @@
 """Drift as a page of its own, and as a section of the model's documentation."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from binrules.review.charts import style
-from binrules.review.charts.drift import draw_mix, draw_series, draw_shares
+from binrules.review.charts.chart import SERIES, Chart
+from binrules.review.charts.drift import mix_chart, series_chart, shares_chart
 from binrules.review.monitoring import tables
 from binrules.review.monitoring.findings import Finding
-from binrules.review.pages.page import Chart, Page, Section
+from binrules.review.pages.page import Page, Section
 from binrules.review.tables import Field, Grid
 from binrules.review.tables.grid import FEATURE
 from binrules.spec import fingerprint
@@ -56,10 +55,8 @@ def _score_blocks(drift: "Drift") -> list[Grid | Chart]:
         values = {name: [row.get(key) for row in rows] for key, name in series.items()}
         known = {name: line for name, line in values.items() if set(line) - {None}}
         if known:
-            draw = partial(
-                draw_series, names, known, level=level, in_percent="event_rate" in series
-            )
-            blocks.append(Chart(f"{caption} by {drift.by}", draw, wide=True))
+            in_percent = "event_rate" in series
+            blocks.append(series_chart(f"{caption} by {drift.by}", names, known, level, in_percent))
 
     add_chart("PSI of the score", {"psi": "Score PSI"}, ("Limit", drift.limits.max_psi))
     for caption, series in {
@@ -82,11 +79,11 @@ def _feature_blocks(drift: "Drift") -> list[Grid | Chart]:
     }
     if not psi:
         return blocks
-    highest = sorted(psi, key=lambda name: -max(psi[name]))[: len(style.SERIES)]
+    highest = sorted(psi, key=lambda name: -max(psi[name]))[: len(SERIES)]
     names = [group.name for group in groups]
     series = {name: psi[name] for name in highest}
-    draw = partial(draw_series, names, series, level=("Limit", drift.limits.max_psi))
-    blocks.append(Chart(f"PSI of the features that moved most, by {drift.by}", draw, wide=True))
+    caption = f"PSI of the features that moved most, by {drift.by}"
+    blocks.append(series_chart(caption, names, series, ("Limit", drift.limits.max_psi)))
     alerted = {
         (at, alert.feature)
         for at, group in enumerate(groups)
@@ -115,8 +112,7 @@ def _spread_blocks(
         names = ["training", *(group.name for group in drift.groups[1:])]
         shares = np.array([everyone.shares[:, 0], *(each.shares[:, 1] for each in spreads)])
         caption = f"Share of rows in each bin by {drift.by}, with the first bin at the bottom"
-        chart = Chart(caption, partial(draw_mix, names, everyone.labels, shares), wide=True)
+        chart = mix_chart(caption, names, everyone.labels, shares)
     else:
-        draw = partial(draw_shares, everyone.labels, everyone.shares)
-        chart = Chart("Share of rows by bin", draw, wide=True)
+        chart = shares_chart(everyone.labels, everyone.shares)
     return [chart, tables.bins(findings[0], title)]

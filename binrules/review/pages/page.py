@@ -1,22 +1,10 @@
 """A document as data, which HTML and Excel both render."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from binrules.review.charts.chart import Chart
 from binrules.review.tables import Grid
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-@dataclass(frozen=True)
-class Chart:
-    """Drawn only when a page needs it. A chart that isn't `wide` shares its line with another."""
-
-    caption: str
-    draw: "Callable[[Axes], object]"
-    wide: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """Users' text in the terminal, documents and charts."""
 
 import re
-from functools import cache
-from typing import Any
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -11,23 +9,6 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\uff
 
 # A word, or an interval, which reads badly when split.
 _PHRASE = re.compile(r"[(\[][-+.\w]+, \S+|\S+")
-
-# Fonts with Chinese, Japanese and Korean letters that ship with Linux, macOS and Windows.
-_WIDE_FONTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Noto Sans SC",
-    "Source Han Sans SC",
-    "WenQuanYi Zen Hei",
-    "WenQuanYi Micro Hei",
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "Arial Unicode MS",
-    "Microsoft YaHei",
-    "SimHei",
-    "Yu Gothic",
-    "Malgun Gothic",
-)
 
 
 def legible(text: str) -> str:
@@ -55,19 +36,3 @@ def shortened(text: str, width: int, most_lines: int = 1) -> str:
         rest = " ".join(lines[most_lines - 1 :])
         lines[most_lines - 1 :] = [set_cell_size(rest, width - 1).rstrip() + "…"]
     return "\n".join(lines)
-
-
-def as_text(*texts: str) -> dict[str, Any]:
-    """matplotlib's settings for users' text: never a formula, and in a font that has it."""
-    settings: dict[str, Any] = {"parse_math": False, "usetex": False}
-    if not all(text.isascii() for text in texts):
-        settings["fontfamily"] = ["sans-serif", *_installed_wide_fonts()]
-    return settings
-
-
-@cache
-def _installed_wide_fonts() -> list[str]:
-    from matplotlib.font_manager import get_font_names
-
-    installed = set(get_font_names())
-    return [name for name in _WIDE_FONTS if name in installed]
