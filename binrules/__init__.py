@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from binrules.checking import check as check
     from binrules.compiling import compile as compile
     from binrules.data.applying import score as score
     from binrules.data.applying import transform as transform
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from binrules.fitting.recounting import recount as recount
     from binrules.fitting.tuning import tune as tune
     from binrules.review.charts.plotting import plot as plot
-    from binrules.review.checking import check as check
     from binrules.review.diffing import diff as diff
     from binrules.review.documentation import report as report
     from binrules.review.editing import edit as edit
@@ -44,7 +44,7 @@ _HOMES = {
     "DatabaseTable": "data.database_table",
     "Spec": "spec",
     "binning_table": "review.tables",
-    "check": "review.checking",
+    "check": "checking",
     "compile": "compiling",
     "diff": "review.diffing",
     "edit": "review.editing",

@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
+from binrules.checking import check
 from binrules.cli.console import FOUND_SOMETHING, print_json, print_line
 from binrules.cli.parameters import AsJson
 from binrules.errors import plural
-from binrules.review.checking import check
 
 
 def run(

@@ -1,1 +1,1 @@
-"""Reviewing a spec: diff, edit, check, report and monitor."""
+"""Reviewing a spec: diff, edit, report and monitor."""

@@ -9,7 +9,7 @@ from binrules.files import PathLike, refuse_overwrite
 from binrules.review.charts.bins import bins_chart
 from binrules.review.charts.chart import Chart
 from binrules.review.charts.scores import score_charts
-from binrules.review.checking.evidence import evidence_problems
+from binrules.review.evidence import evidence_problems
 from binrules.review.monitoring import Drift, monitor
 from binrules.review.monitoring.document import stability_section
 from binrules.review.monitoring.tables import verdict

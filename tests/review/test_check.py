@@ -7,8 +7,9 @@ import pytest
 
 import binrules
 from binrules import check, edit
+from binrules.compiling import TARGETS
 from binrules.spec import from_dict, to_dict
-from binrules.targets import TARGETS, sql
+from binrules.targets import sql
 from binrules.targets.sql.query import select
 
 WITHOUT_COUNTS = [target for target in TARGETS if target != "sql-monitor"]

@@ -1,20 +1,21 @@
 """`check`: every spec and generated file that is given, or found in a folder."""
 
 import os
+from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from binrules.checking.finding import files_in, header_of
+from binrules.compiling import compile
 from binrules.errors import BinrulesError, DocumentError, listing
 from binrules.files import PathLike, read_text, write_text
-from binrules.review.checking.evidence import evidence_cautions, evidence_problems
-from binrules.review.checking.finding import files_in, header_of
+from binrules.review.evidence import evidence_cautions, evidence_problems
 from binrules.rules import lower
 from binrules.spec import Spec, dumps, limits, loads
 from binrules.spec.io import require_spec
-from binrules.targets import compile
 from binrules.targets.header import Header
 from binrules.targets.proofreading import without_proofreading
 
@@ -77,14 +78,23 @@ def check(*sources: Spec | PathLike, fix: bool = False) -> Checked:
     return run.result
 
 
+def _folders_above(path: Path) -> list[Path]:
+    """Nearest first. The last stands for the root that even two drives share."""
+    return [*path.resolve().parents, Path()]
+
+
 class _Run:
     def __init__(self, fix: bool) -> None:
         self.fix = fix
         self.result = Checked()
         self.specs: dict[Path, Spec] = {}
+        # By a spec's name and each folder above it: its path, and whether it lies right there.
+        self.below: dict[tuple[str, Path], dict[Path, bool]] = defaultdict(dict)
 
     def add_spec(self, path: Path, spec: Spec) -> None:
         self.specs[path] = spec
+        for steps, folder in enumerate(_folders_above(path)):
+            self.below[spec.name, folder][path] = steps == 0
         self.result.problems += [Finding(str(path), each) for each in evidence_problems(spec)]
         self.result.cautions += [Finding(str(path), each) for each in evidence_cautions(spec)]
 
@@ -124,19 +134,18 @@ class _Run:
     def _source_of(self, generated: Path, name: str) -> Path:
         """Of several specs with the name, the nearest; never one picked for its fingerprint,
         since a forgotten copy of the old spec would then vouch for stale code."""
-
-        def nearness(spec: Path) -> tuple[int, bool, bool, bool]:
-            folders, around = spec.resolve().parents, generated.resolve().parents
-            shared = len(set(folders) & set(around))
-            return shared, folders[0] in around, spec.stem == generated.stem, spec.stem == name
-
-        ranks = {path: nearness(path) for path, spec in self.specs.items() if spec.name == name}
+        folders = (self.below[name, folder] for folder in _folders_above(generated))
+        ranks = {
+            path: (is_above, path.stem == generated.stem, path.stem == name)
+            for path, is_above in next(filter(None, folders), {}).items()
+        }
         if not ranks:
             raise BinrulesError(
                 f"it was compiled from a spec named {name!r}, and no valid spec given has that "
                 "name. Give that spec too, or compile the file again."
             )
-        nearest = [path for path, rank in ranks.items() if rank == max(ranks.values())]
+        best = max(ranks.values())
+        nearest = [path for path, rank in ranks.items() if rank == best]
         if len(nearest) > 1:
             raise BinrulesError(
                 f"it could come from any of {listing(list(map(str, nearest)))}, which are all "

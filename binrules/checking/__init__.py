@@ -1,5 +1,5 @@
 """Whether specs, their evidence and the files generated from them are in step."""
 
-from binrules.review.checking.project import Checked, check
+from binrules.checking.project import Checked, check
 
 __all__ = ["Checked", "check"]
