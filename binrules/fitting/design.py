@@ -1,7 +1,9 @@
-"""A logistic model's rows: one byte per feature and row, widened to doubles a block at a time."""
+"""A logistic model's rows: one byte per feature and row, worked through a block at a time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,9 @@ from binrules.stats import Floats
 # A block of narrow rows stays in cache; wide rows need a longer one to keep BLAS busy.
 _BLOCK_CELLS = 2**18
 _FEWEST_BLOCK_ROWS = 2_048
+_COUNTED_BLOCK_ROWS = 2**15
+# The table of two terms this large still stays in cache.
+_MOST_PACKED_OUTCOMES = 128
 # Keeps `exp` finite after a step that went much too far.
 _LONGEST_ODDS = 500
 
@@ -62,6 +67,19 @@ class Design:
     def only(self, terms: Sequence[int]) -> "Design":
         return replace(self, terms=[self.terms[at] for at in terms])
 
+    def with_bases(self, bases: Sequence[Floats]) -> "Design":
+        """With these columns for each term. Neighbours share a term, so fewer pairs are counted."""
+        terms: list[Term] = []
+        for term, basis in zip(self.terms, bases, strict=True):
+            size = basis.shape[1]
+            if terms and terms[-1].basis.shape[1] * size <= _MOST_PACKED_OUTCOMES:
+                last = terms.pop()
+                both = [last.basis.repeat(size, axis=1), np.tile(basis, last.basis.shape[1])]
+                terms.append(Term(last.positions * size + term.positions, np.vstack(both)))
+            else:
+                terms.append(Term(term.positions, basis))
+        return replace(self, terms=terms)
+
     def covariance(self) -> Floats:
         """Of the columns after the intercept."""
         products = self.likelihood(np.zeros(self.width)).information
@@ -72,22 +90,22 @@ class Design:
     def likelihood(self, coefficients: Floats, information: Floats | None = None) -> Likelihood:
         """Given `information` from nearby, that is kept, which saves most of the work."""
         width, rows = self.width, len(self.signs)
-        length = max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS)
+        kind: type[_Widened | _Counted] = _Counted
+        length = _COUNTED_BLOCK_ROWS
+        if width == 1 + len(self.terms):
+            kind, length = _Widened, max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS)
 
         def work(start: int) -> tuple[float, Floats, Floats | float]:
-            block = slice(start, start + length)
-            columns, signs = self._columns(block, width), self.signs[block]
+            block = slice(start, min(start + length, rows))
+            columns, signs = kind(self.terms, block), self.signs[block]
             weights = 1.0 if self.weights is None else self.weights[block]
-            margins = coefficients @ columns * signs
+            margins = columns.log_odds(coefficients) * signs
             against = np.exp(-np.maximum(margins, -_LONGEST_ODDS))
             hit = 1 / (1 + against)
             miss = against * hit * weights
             value = float((np.log(hit) * weights).sum())
-            gradient = columns @ (miss * signs)
-            if information is not None:
-                return value, gradient, 0.0
-            columns *= np.sqrt(miss * hit)
-            return value, gradient, columns @ columns.T
+            gradient = columns.sums(miss * signs)
+            return value, gradient, columns.products(miss * hit) if information is None else 0.0
 
         value, gradient, products = 0.0, np.zeros(width), np.zeros((width, width))
         for part in map_columns(work, range(0, rows, length), rows):
@@ -97,11 +115,58 @@ class Design:
                 products += part[2]
         return Likelihood(value, gradient, products if information is None else information)
 
-    def _columns(self, block: slice, width: int) -> Floats:
-        columns = np.empty((width, len(self.signs[block])))
-        columns[0] = 1
-        end = 1
-        for term in self.terms:
-            start, end = end, end + len(term.basis)
-            term.basis.take(term.positions[block], axis=1, out=columns[start:end], mode="clip")
-        return columns
+
+class _Widened:
+    """A block as a matrix of doubles, for terms of one column each."""
+
+    def __init__(self, terms: Sequence[Term], block: slice) -> None:
+        self.columns = np.empty((1 + len(terms), block.stop - block.start))
+        self.columns[0] = 1
+        for term, column in zip(terms, self.columns[1:], strict=True):
+            term.basis.take(term.positions[block], out=column, mode="wrap")
+
+    def log_odds(self, coefficients: Floats) -> Floats:
+        return coefficients @ self.columns
+
+    def sums(self, weights: Floats) -> Floats:
+        return self.columns @ weights
+
+    def products(self, weights: Floats) -> Floats:
+        """Ask last, since the columns are scaled in place."""
+        self.columns *= np.sqrt(weights)
+        return self.columns @ self.columns.T
+
+
+class _Counted:
+    """The same from the weight in each outcome, which is less work for terms of many columns."""
+
+    def __init__(self, terms: Sequence[Term], block: slice) -> None:
+        self.positions = [term.positions[block] for term in terms]
+        self.bases = [term.basis for term in terms]
+        self.bases[0] = np.insert(self.bases[0], 0, 1, axis=0)  # The intercept.
+        ends = accumulate(map(len, self.bases), initial=0)
+        self.places = [slice(*each) for each in pairwise(ends)]
+
+    def log_odds(self, coefficients: Floats) -> Floats:
+        total = np.zeros(len(self.positions[0]))
+        for positions, basis, place in zip(self.positions, self.bases, self.places, strict=True):
+            total += (coefficients[place] @ basis).take(positions, mode="wrap")
+        return total
+
+    def sums(self, weights: Floats) -> Floats:
+        terms = zip(self.positions, self.bases, strict=True)
+        return np.concatenate([b @ np.bincount(at, weights, b.shape[1]) for at, b in terms])
+
+    def products(self, weights: Floats) -> Floats:
+        products = np.empty((self.places[-1].stop,) * 2)
+        terms = list(zip(self.positions, self.bases, self.places, strict=True))
+        for at, (positions, basis, place) in enumerate(terms):
+            size = basis.shape[1]
+            products[place, place] = basis * np.bincount(positions, weights, size) @ basis.T
+            for theirs, other, across in terms[:at]:
+                shape = (other.shape[1], size)
+                cells = theirs.astype(np.min_scalar_type(math.prod(shape))) * size + positions
+                table = np.bincount(cells, weights, math.prod(shape)).reshape(shape)
+                products[across, place] = other @ table @ basis.T
+                products[place, across] = products[across, place].T
+        return products

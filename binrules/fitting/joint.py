@@ -1,13 +1,12 @@
 """Refit every bin's log-odds together, shrunk toward the WOE solution and keeping each trend."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from binrules.errors import BinrulesError
-from binrules.fitting.design import Design, Term
+from binrules.fitting.design import Design
 from binrules.fitting.newton import Prior, maximise
 from binrules.fitting.regression import Regression
 from binrules.fitting.scaling import woe_of
@@ -31,8 +30,7 @@ def refit(
             f"{outcomes:,}. Select fewer features, or use points='woe'."
         )
     bases, woes, bounds = zip(*map(_steps, features), strict=True)
-    terms = [Term(term.positions, basis) for term, basis in zip(design.terms, bases, strict=True)]
-    design = replace(design, terms=terms)
+    design = design.with_bases(bases)
     slices = [slice(*ends) for ends in pairwise(np.cumsum([1, *map(len, bases)]))]
 
     coefficients = _pooled(model)

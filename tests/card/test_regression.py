@@ -9,6 +9,8 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import binrules
 from binrules.errors import BinrulesWarning, DataError
+from binrules.fitting.design import Design, Term
+from binrules.fitting.newton import Prior, maximise
 from binrules.rules import lower
 from binrules.spec import dumps
 from tests.card.conftest import make_loans
@@ -143,10 +145,24 @@ def test_joint_points_fit_better_and_shrink_to_the_woe_solution(loans):
         assert min(slopes) < slope < max(slopes)
 
 
-def test_bounded_newton_finds_the_optimum_that_scipy_finds():
-    from binrules.fitting.design import Design, Term
-    from binrules.fitting.newton import Prior, maximise
+@pytest.mark.parametrize("sizes", [[3], [2, 3, 4, 9, 9], [128, 1, 200, 2, 300]])
+def test_counted_outcomes_give_the_likelihood_of_the_whole_matrix(sizes):
+    random, rows = np.random.default_rng(4), 40_000
+    positions = [random.integers(n, size=rows).astype(np.min_scalar_type(n)) for n in sizes]
+    bases = [random.normal(size=(3, size)) for size in sizes]
+    bad, weights = random.integers(2, size=rows), random.random(rows)
+    terms = [Term(at, basis[:1]) for at, basis in zip(positions, bases, strict=True)]
+    design = Design(terms, 1.0 - 2 * bad, weights).with_bases(bases)
+    point = random.normal(size=design.width) / 4
+    columns = np.vstack([np.ones(rows), *map(np.take, bases, positions, [1] * len(sizes))])
+    theirs = sm.GLM(1 - bad, columns.T, sm.families.Binomial(), freq_weights=weights)
+    ours = design.likelihood(point)
+    assert ours.value == approx(theirs.loglike(point), rel=1e-9)
+    assert ours.gradient == approx(theirs.score(point), abs=1e-7)
+    assert ours.information == approx(-theirs.hessian(point), abs=1e-7)
 
+
+def test_bounded_newton_finds_the_optimum_that_scipy_finds():
     random = np.random.default_rng(2)
     terms = [Term(random.integers(4, size=600), random.normal(size=(2, 4))) for _ in range(3)]
     columns = np.vstack([np.ones(600), *(term.basis[:, term.positions] for term in terms)])
