@@ -4,6 +4,7 @@ Higher scores mean less risk, so a cut-off declines the rows below it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -19,9 +20,14 @@ class ScoreTable:
     scores: Floats
     counts: Floats
 
+    @cached_property
+    def weights(self) -> Floats:
+        weights: Floats = reduce(np.add, self.counts.T)  # `sum` is slow along so short an axis.
+        return weights
+
     @property
     def has_both_classes(self) -> bool:
-        return bool(self.counts.sum(axis=0).all())
+        return all(each.any() for each in self.counts.T)
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,7 @@ def roc(counts: ArrayLike) -> Floats:
 
 
 def mean_score(table: ScoreTable) -> float:
-    return float(np.average(table.scores, weights=table.counts.sum(axis=1)))
+    return float(np.average(table.scores, weights=table.weights))
 
 
 def ks_cutoff(table: ScoreTable) -> float:
@@ -93,7 +99,7 @@ def ks_cutoff(table: ScoreTable) -> float:
 
 def range_starts(table: ScoreTable, ranges: int) -> NDArray[np.intp]:
     """Where each range of about equal weight starts. Ties stay together, so there may be fewer."""
-    weights = table.counts.sum(axis=1)
+    weights = table.weights
     middles = (weights.cumsum() - weights / 2) / weights.sum()
     # Rounded, so that the order in which weights were added can't move a boundary.
     return np.flatnonzero(np.diff(np.floor((middles * ranges).round(9)), prepend=-1))
@@ -111,8 +117,7 @@ def gains(table: ScoreTable, ranges: int = 10) -> list[Gain]:
     """Riskiest range first."""
     lowest = table.scores[range_starts(table, ranges)]
     coarse = coarsen(table, ranges)
-    weights = coarse.counts.sum(axis=1)
-    shares, rates = weights / weights.sum(), coarse.counts[:, 1] / weights
+    shares, rates = coarse.weights / coarse.weights.sum(), coarse.counts[:, 1] / coarse.weights
     columns = np.column_stack(
         [
             *(lowest, coarse.scores, coarse.counts, shares, rates, rates / (rates @ shares)),
@@ -124,7 +129,7 @@ def gains(table: ScoreTable, ranges: int = 10) -> list[Gain]:
 
 def calibration(table: ScoreTable, probabilities: Floats, ranges: int = 10) -> list[Calibration]:
     """`probabilities` holds the predicted chance of the event at each of the table's scores."""
-    weights = table.counts.sum(axis=1)
+    weights = table.weights
     return [
         Calibration(
             lowest=float(table.scores[start]),

@@ -43,6 +43,11 @@ def add_points(
     *,
     select: bool = True,
 ) -> Spec:
+    """`fit_card`, with the card's performance as evidence."""
+    return record_performance(fit_card(spec, training, options, select=select), training, holdout)
+
+
+def fit_card(spec: Spec, training: Sample, options: CardOptions, *, select: bool = True) -> Spec:
     """The spec's WOE and counts must come from `training`. Without `select`, every feature stays.
 
     Weights are counted in units of the spec's mean row weight, so `training` may also be a sample
@@ -56,7 +61,7 @@ def add_points(
     # Blocks of rows already run side by side, and on a busy machine BLAS's own threads only spin.
     with _thread_pools().limit(limits=1, user_api="blas"):
         document = _Fit(spec, training, options, set(options.force if select else names)).document()
-    return record_performance(from_dict(document), training, holdout)
+    return from_dict(document)
 
 
 class _Fit:

@@ -9,13 +9,13 @@ import numpy as np
 
 from binrules import metrics, stats
 from binrules.data.in_memory import RowSample
+from binrules.data.table import Table
 from binrules.fitting.fits import fit_with_trail
 from binrules.fitting.performance import score_table
 from binrules.fitting.recipe import Recipe
 from binrules.fitting.scaling import woe_of
 from binrules.rules import Card, lower
 from binrules.scoring import outcome_positions
-from binrules.spec import FORMAT, from_dict
 
 _ROWS_COMPARED = 10_000
 
@@ -45,12 +45,17 @@ class Figures:
     bins: float
 
 
-def cross_validate(folds: Sequence[Fold], recipe: Recipe) -> Figures:
+def rows_to_compare(folds: Sequence[Fold]) -> Table:
+    """Those on which `stability` is measured."""
+    rows = folds[0].training
+    return rows.split_at_random(_ROWS_COMPARED / rows.size, 0)[1].table
+
+
+def cross_validate(folds: Sequence[Fold], compared: Table, recipe: Recipe) -> Figures:
     binnings, results = [], []
     for fold in folds:
-        fitted = fit_with_trail(fold.training.table, recipe, {}, bins_only=False)
-        features = [each.document for each in fitted.splits]
-        binnings.append(lower(from_dict({"format": FORMAT, "name": "all", "features": features})))
+        fitted = fit_with_trail(fold.training.table, recipe, {}, bins_only=False, measured=False)
+        binnings.append(lower(fitted.bins))
         counts = score_table(fitted.spec, fold.holdout).counts
         outcomes = [each for feature in lower(fitted.spec).features for each in feature.outcomes]
         filled = sum(any(outcome.counts or ()) for outcome in outcomes)
@@ -59,7 +64,7 @@ def cross_validate(folds: Sequence[Fold], recipe: Recipe) -> Figures:
         )
     gini, ks, iv, psi, bins = map(fmean, zip(*results, strict=True))
     error = stdev(result[0] for result in results) / math.sqrt(len(folds))
-    figures = (gini, error, ks, iv, psi, _stability(binnings, folds[0].training), bins)
+    figures = (gini, error, ks, iv, psi, _stability(binnings, compared), bins)
     return Figures(*(round(each, stats.DECIMALS) for each in figures))
 
 
@@ -76,15 +81,14 @@ def _iv_psi(binning: Card, fold: Fold) -> tuple[float, float]:
     return float(iv), fmean(psis)
 
 
-def _stability(binnings: Sequence[Card], rows: RowSample) -> float:
-    _, rows = rows.split_at_random(_ROWS_COMPARED / rows.size, 0)
+def _stability(binnings: Sequence[Card], table: Table) -> float:
     by_name = [{feature.name: feature for feature in each.features} for each in binnings]
     disputed = total = 0.0
     for name in dict.fromkeys(name for features in by_name for name in features):
-        woe = np.zeros((len(binnings), rows.table.rows))
+        woe = np.zeros((len(binnings), table.rows))
         for at, features in enumerate(by_name):
             if feature := features.get(name):
-                woe[at] = woe_of(feature)[outcome_positions(feature, rows.table)]
+                woe[at] = woe_of(feature)[outcome_positions(feature, table)]
         disputed += woe.var(axis=0).mean()
         total += woe.var()
     return float(1 - disputed / total)

@@ -93,7 +93,7 @@ def measure(spec: Spec, rows: Sample, cutoff: float | None, ranges: int) -> Eval
         raise BinrulesError(f"The cut-off must be a finite score, not {cutoff}.")
     card, table = lower(spec), score_table(spec, rows)
     chances = probability(card, table.scores) if card.probability else None
-    weights = table.counts.sum(axis=1)
+    weights = table.weights
     return Evaluation(
         rows=rows.size,
         event_rate=float(table.counts[:, 1].sum() / weights.sum()),

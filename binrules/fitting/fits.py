@@ -12,8 +12,11 @@ from binrules.files import PathLike
 from binrules.fitting import holdout
 from binrules.fitting.auditing import build_trail
 from binrules.fitting.binning import bin_columns, columns_to_fit, named_by_user, needs_of
+from binrules.fitting.carding import fit_card
 from binrules.fitting.features import FittedSplit
+from binrules.fitting.performance import record_performance
 from binrules.fitting.recipe import Recipe, build_recipe
+from binrules.fitting.screening import screen
 from binrules.spec import Spec
 from binrules.spec.trail import Trail, save_trail
 
@@ -54,7 +57,10 @@ def fit_bins(
 
 @dataclass(frozen=True)
 class Fitted:
+    """`bins` is the spec as it was before selection and points."""
+
     spec: Spec
+    bins: Spec
     splits: list[FittedSplit]
 
     def trail(self) -> Trail:
@@ -68,8 +74,9 @@ def fit_with_trail(
     *,
     bins_only: bool,
     test: Any = None,
+    measured: bool = True,
 ) -> Fitted:
-    """`options` include the target."""
+    """`options` include the target. Unless `measured`, the card's performance is not recorded."""
     arrays = {role: options[role] for role in _ROLES if _is_array(options.get(role))}
     recipe = build_recipe(base, {key: options[key] for key in options if key not in arrays})
     source = open_source(data)
@@ -88,17 +95,16 @@ def fit_with_trail(
     names = columns_to_fit(source.names, recipe)
     counter = _counter(training, names, recipe)
     if bins_only:
-        return Fitted(*bin_columns(counter, names, recipe, missing_words(data)))
-
-    from binrules.fitting.carding import add_points
-    from binrules.fitting.screening import screen
+        bins, splits = bin_columns(counter, names, recipe, missing_words(data))
+        return Fitted(bins, bins, splits)
 
     named = named_by_user(recipe)
     dropped = screen(counter, [name for name in names if name not in named])
     unfit = {each.name for each in dropped}
     names = [name for name in names if name not in unfit]
-    spec, splits = bin_columns(counter, names, recipe, missing_words(data), dropped)
-    return Fitted(add_points(spec, training, held_out, recipe.for_card()), splits)
+    bins, splits = bin_columns(counter, names, recipe, missing_words(data), dropped)
+    card = fit_card(bins, training, recipe.for_card())
+    return Fitted(record_performance(card, training, held_out) if measured else card, bins, splits)
 
 
 def _finish(fitted: Fitted, trail: PathLike | None) -> Spec:

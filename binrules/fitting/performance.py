@@ -53,9 +53,8 @@ def _measure(
     counts = np.column_stack([np.bincount(places, each, size) for each in table.counts.T])
     predicted: list[float | None] = [None] * size
     if card.probability:
-        weights = table.counts.sum(axis=1)
-        events = np.bincount(places, weights * probability(card, table.scores), size)
-        for at in np.unique(places):
+        events = np.bincount(places, table.weights * probability(card, table.scores), size)
+        for at in np.flatnonzero(counts.any(axis=1)):
             predicted[at] = significant(events[at] / counts[at].sum(), 4)
     return Performance(
         sample=name,

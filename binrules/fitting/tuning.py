@@ -13,11 +13,12 @@ from binrules import progress
 from binrules.data.in_memory import RowSample, RowSource
 from binrules.data.opening import open_table
 from binrules.data.shuffling import shuffled_ranks
+from binrules.data.table import Table
 from binrules.errors import BinrulesError, BinrulesWarning, DataError, hint, warn
 from binrules.files import PathLike, write_text
 from binrules.fitting import holdout
 from binrules.fitting.card_options import NO_HOLDOUT
-from binrules.fitting.cross_validation import Figures, Fold, cross_validate
+from binrules.fitting.cross_validation import Figures, Fold, cross_validate, rows_to_compare
 from binrules.fitting.options import Method
 from binrules.fitting.recipe import Recipe, build_recipe, recipe_text
 
@@ -73,13 +74,14 @@ def tune(
     choices = _combinations(search or {"method": get_args(Method)}, trials, base.seed)
     recipes = [_with_choice(base, choice) for choice in choices]
     parts = _folds(data, base, folds)
+    compared = rows_to_compare(parts)
 
     done: list[tuple[Trial, Recipe]] = []
     failures: dict[str, BinrulesError] = {}
     steps = progress.track(zip(choices, recipes, strict=True), "Tuning", len(choices))
     for choice, candidate in steps:
         try:
-            done.append((Trial(choice, _quietly(parts, candidate)), candidate))
+            done.append((Trial(choice, _quietly(parts, compared, candidate)), candidate))
         except DataError as error:
             failures[describe_choice(choice)] = error
     if not done:
@@ -140,13 +142,13 @@ def _folds(data: Any, recipe: Recipe, count: int) -> list[Fold]:
     return [Fold(*rows.split(numbers == at)) for at in range(count)]
 
 
-def _quietly(folds: list[Fold], recipe: Recipe) -> Figures:
+def _quietly(folds: list[Fold], compared: Table, recipe: Recipe) -> Figures:
     """Warnings and progress bars about single folds would bury the result."""
     dates = (recipe.date_column,) if recipe.date_column else ()
     recipe = recipe.model_copy(update=NO_HOLDOUT | {"exclude": recipe.exclude + dates})
     token = progress.display.set(None)
     try:
         with warnings.catch_warnings(action="ignore", category=BinrulesWarning):
-            return cross_validate(folds, recipe)
+            return cross_validate(folds, compared, recipe)
     finally:
         progress.display.reset(token)
