@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from binrules.data.opening import open_table
+from binrules.data.stored import is_missing
 from binrules.errors import BinrulesError, listing, warn
 from binrules.fitting.recipe import Recipe, build_recipe
 from binrules.spec import Spec
@@ -65,8 +66,7 @@ class SpecEstimator(BaseEstimator):  # type: ignore[misc]
         validate_data(self, data, y, skip_check_array=True)
         self._inputs = list(open_table(data).names)
         labels = column_or_1d(y, warn=True)
-        check_classification_targets(labels)
-        classes = np.unique(labels)
+        classes = _classes(labels)
         if weight is not None:
             weight = check_array(weight, ensure_2d=False, input_name="sample_weight")
             check_consistent_length(labels, weight)
@@ -102,6 +102,17 @@ def _checked(X: Any) -> Any:
     array = check_array(X, dtype=None, ensure_all_finite=False)
     # numpy turns a list of rows with any text in it wholly into text.
     return np.array(X, object) if isinstance(X, list) and array.dtype.kind == "U" else array
+
+
+def _classes(labels: NDArray[Any]) -> NDArray[Any]:
+    if labels.dtype == object:
+        distinct = set(labels)  # `np.unique` would sort every string.
+        if any(map(is_missing, distinct)):
+            raise BinrulesError("y has missing labels. Leave those rows out.")
+        if all(isinstance(each, str) for each in distinct):
+            return np.array(sorted(distinct), object)
+    check_classification_targets(labels)
+    return np.unique(labels)
 
 
 def _default_event(classes: list[Any]) -> Any:

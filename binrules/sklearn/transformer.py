@@ -1,5 +1,6 @@
 """Columns to WOE, bin ids or one-hot bins."""
 
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -11,12 +12,14 @@ from binrules.errors import BinrulesError, hint
 from binrules.fitting.card_options import CardOptions
 from binrules.fitting.fits import fit_bins
 from binrules.fitting.recipe import Recipe
-from binrules.rules import MISSING_ID, OTHER_ID, Card, lower, outputs
+from binrules.parallel import map_columns
+from binrules.rules import MISSING_ID, OTHER_ID, lower
 from binrules.rules.forms import FIRST_SPECIAL_ID
-from binrules.scoring import evaluate, outcome_positions
+from binrules.scoring import locate, look_up, outcome_positions
+from binrules.scoring.evaluation import leaf_table
 from binrules.sklearn.base import SpecEstimator, parameters, value_errors
 
-_OUTPUTS = ("woe", "bin", "onehot")
+_OUTPUTS = {"woe": np.float64, "bin": np.int64, "onehot": np.uint8}
 _Parameters = parameters(
     (name for name in Recipe.model_fields if name not in CardOptions.model_fields), output="woe"
 )
@@ -36,13 +39,8 @@ class BinningTransformer(_Parameters, TransformerMixin, SpecEstimator):  # type:
 
     @value_errors()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        if self.output not in _OUTPUTS:
-            raise BinrulesError(f"output can't be {self.output!r}. {hint(self.output, _OUTPUTS)}")
         arguments, classes = self._start_fit(X, y, sample_weight)
-        if len(classes) > 2 and self.output == "woe":
-            raise BinrulesError(
-                f"WOE needs two classes, but y has {len(classes):,}. Set output='bin' or 'onehot'."
-            )
+        self._check_output(has_woe=len(classes) <= 2)
         self.spec_ = fit_bins(**arguments)
         return self
 
@@ -50,10 +48,23 @@ class BinningTransformer(_Parameters, TransformerMixin, SpecEstimator):  # type:
     def transform(self, X: Any) -> NDArray[Any]:
         table = open_table(self._rows(X))
         card = lower(self.spec_)
-        if self.output == "onehot":
-            return _one_hot(card, table)
-        columns: Any = list(evaluate(card, table, outputs(card, self.output)).values())
-        return np.stack(columns).T
+        self._check_output(has_woe=card.has_woe)  # It may have been set since the fit.
+        features = card.features
+        widths = [len(each.outcomes) if self.output == "onehot" else 1 for each in features]
+        starts = [0, *accumulate(widths)]
+        columns = np.empty((starts[-1], table.rows), _OUTPUTS[self.output])
+
+        def fill(at: int) -> None:
+            feature, own = features[at], columns[starts[at] : starts[at + 1]]
+            if self.output == "onehot":
+                positions = outcome_positions(feature, table)
+                ids = np.arange(len(own), dtype=positions.dtype)
+                np.equal(positions, ids[:, None], out=own.view(np.bool_))
+            else:
+                look_up(leaf_table(feature, self.output), locate(feature.tree, table), own[0])
+
+        list(map_columns(fill, range(len(features)), table.rows))
+        return columns.T
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         given = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
@@ -65,13 +76,13 @@ class BinningTransformer(_Parameters, TransformerMixin, SpecEstimator):  # type:
             [f"{names[f.name]}_{_suffix(each.id)}" for f in features for each in f.outcomes], object
         )
 
-
-def _one_hot(card: Card, table: Any) -> NDArray[np.uint8]:
-    flags = [
-        outcome_positions(feature, table) == np.arange(len(feature.outcomes))[:, None]
-        for feature in card.features
-    ]
-    return np.concatenate(flags).view(np.uint8).T
+    def _check_output(self, *, has_woe: bool) -> None:
+        if self.output not in _OUTPUTS:
+            raise BinrulesError(f"output can't be {self.output!r}. {hint(self.output, _OUTPUTS)}")
+        if self.output == "woe" and not has_woe:
+            raise BinrulesError(
+                "WOE needs two classes, but y has more. Set output='bin' or 'onehot'."
+            )
 
 
 def _suffix(bin_id: int) -> str:

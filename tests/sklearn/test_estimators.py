@@ -156,6 +156,21 @@ def test_several_classes_get_bins_but_no_woe():
         BinningTransformer(method="tree").fit(X, classes)
 
 
+@pytest.mark.parametrize(("output", "message"), [("woe", "two classes"), ("label", "can't be")])
+def test_an_output_set_after_the_fit_is_checked(output, message):
+    transformer = BinningTransformer(output="bin", method="tree").fit(X, Y + (X.age > 60))
+    with pytest.raises(ValueError, match=message):
+        transformer.set_params(output=output).transform(X)
+
+
+@pytest.mark.parametrize("kind", [object, "str", "string", "category"])
+def test_text_labels_may_not_be_missing(kind):
+    labels = Y.map({0: "good", 1: "bad"}).astype(kind)
+    assert ScorecardClassifier().fit(X, labels).classes_.tolist() == ["bad", "good"]
+    with pytest.raises(ValueError, match="y has missing labels"):
+        ScorecardClassifier().fit(X, labels.where(X.age > 20))
+
+
 def test_grid_search_through_a_column_transformer():
     columns = ColumnTransformer([("woe", BinningTransformer(), ["age", "home"])])
     grid = {"columntransformer__woe__max_bins": [1, 4]}
