@@ -1,7 +1,7 @@
 """Two versions of a feature laid over each other: which values go from which outcome to which."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -63,19 +63,28 @@ def counterparts(pairs: dict[Pair, list[Region]]) -> set[Pair]:
         size = sum(len(values.intervals) + len(values.categories) for values in shared)
         return (pair[0].id < 0) != (pair[1].id < 0), -rows, -size
 
-    partners: dict[Outcome, Outcome] = {}
-    taken: set[Outcome] = set()
-    left = sorted(pairs, key=preference)
-    while left:
-        # An outcome with one candidate goes first, so a sliver never displaces a whole bin.
-        olds, news = Counter(old.id for old, _ in left), Counter(new.id for _, new in left)
-        forced = [(old, new) for old, new in left if 1 in (olds[old.id], news[new.id])]
-        for old, new in forced or left[:1]:
-            if old not in partners and new not in taken:
-                partners[old] = new
-                taken.add(new)
-        left = [(old, new) for old, new in left if old not in partners and new not in taken]
-    return set(partners.items())
+    ranked = sorted(pairs, key=preference)
+    ends = [(("old", old.id), ("new", new.id)) for old, new in ranked]
+    # The pairs that each outcome can still be part of, by their rank.
+    candidates: dict[tuple[str, int], set[int]] = defaultdict(set)
+    for rank, (old, new) in enumerate(ends):
+        candidates[old].add(rank)
+        candidates[new].add(rank)
+    found, narrowed = set(), set(candidates)
+    for best in range(len(ranked)):
+        while best in candidates[ends[best][0]]:
+            # An outcome with one candidate goes first, so a sliver never displaces a whole bin.
+            forced = [min(candidates[end]) for end in narrowed if len(candidates[end]) == 1]
+            narrowed.clear()
+            for rank in sorted(forced) or [best]:
+                old, new = ends[rank]
+                if rank in candidates[old]:
+                    found.add(ranked[rank])
+                    for rival in candidates[old] | candidates[new]:
+                        narrowed.update(ends[rival])
+                        for end in ends[rival]:
+                            candidates[end].remove(rival)
+    return found
 
 
 def _refine(

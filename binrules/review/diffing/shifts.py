@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from binrules.review.overlay import Pair, Region, counterparts, overlay
-from binrules.rules import Card, FeatureRules, Outcome
+from binrules.rules import Card, FeatureRules, Outcome, Tree
 from binrules.spec.fields import plain_number
 
 Bounds = tuple[float, float]
@@ -62,11 +62,17 @@ def _compare(name: str, old: FeatureRules | None, new: FeatureRules | None) -> F
         gained = [Shift(regions, None, each, True) for each, regions in _outcomes(new)]
         lows, highs = zip(_bounds(lost), _bounds(gained), strict=True)
         return FeatureDiff(name, lost + gained, set(), (_total(lows), _total(highs)), False)
+    if _tests(old.tree) == _tests(new.tree):
+        return FeatureDiff(name, [], {(each, each) for each in new.outcomes}, (0, 0), True)
     pairs = overlay(old.tree, new.tree)
     same_bins = counterparts(pairs)
     every = [Shift(regions, *pair, pair not in same_bins) for pair, regions in pairs.items()]
     shifts = [each for each in every if each.moved or _result(each.old) != _result(each.new)]
     return FeatureDiff(name, shifts, same_bins, _bounds(every), is_in_both=True)
+
+
+def _tests(tree: Tree) -> object:
+    return tree.input, tree.rules, tree.otherwise
 
 
 def _result(outcome: Outcome | None) -> object:
