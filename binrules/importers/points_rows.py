@@ -67,13 +67,15 @@ class FeatureReader:
         self.problems: list[str] = []
 
     def read(self, rows: list[Row], as_text: bool) -> Node:
-        present = [row for row in rows if _NOT_MISSING.fullmatch(row.text)]
         # "Other" is a plain category where another row takes the rest.
-        rest = [row for row in rows if _ELSE.fullmatch(row.text) or row in present]
+        rest = [
+            row for row in rows if _ELSE.fullmatch(row.text) or _NOT_MISSING.fullmatch(row.text)
+        ]
         rest = rest or [row for row in rows if _OTHER.fullmatch(row.text)]
         self._refuse_repeats(rest, "every other value")
         rows = [row for row in rows if row not in rest[:1]]
         otherwise = rest[0].outcome if rest else None
+        present = any(_NOT_MISSING.fullmatch(row.text) for row in rest)
         try:
             ranges = [] if as_text else [self._ranges(row) for row in rows]
             if _is_numeric(rows, ranges):
@@ -107,8 +109,7 @@ class FeatureReader:
             if self.separator == "," and re.fullmatch(r"[-\d.,]+", text):
                 text = text.replace(",", ", ")
             intervals = [read_interval(text, self.name, self.number)]
-            if intervals == [None]:
-                parts = re.split(r",\s|[;|]|\bor\b", text)
+            if intervals == [None] and len(parts := re.split(r",\s|[;|]|\bor\b", text)) > 1:
                 intervals = [read_interval(part, self.name, self.number) for part in parts]
         found = [each for each in intervals if each]
         return [
