@@ -9,13 +9,20 @@ import typer
 
 from binrules.errors import BinrulesError
 from binrules.fitting.options import FeatureOptions
-from binrules.fitting.recipe import Recipe
+from binrules.fitting.recipe import COLUMN_LISTS, COLUMNS, Recipe
 
 _TABLES = ("overrides", "gates")
-_TEXTS = {"target", "event", "weight", "name", "description", "date_column", "bands", "split_by"}
-_TEXTS |= {"reason_code", "reason_text"}
-_COLUMN_LISTS = {"features", "exclude", "categorical", "force"}
-_LISTS = _COLUMN_LISTS | {"special", "cuts", "groups", "forced_cuts", "order"}
+_TEXTS = {
+    *COLUMNS,
+    "split_by",
+    "event",
+    "name",
+    "description",
+    "bands",
+    "reason_code",
+    "reason_text",
+}
+_LISTS = {*COLUMN_LISTS, "special", "cuts", "groups", "forced_cuts", "order"}
 
 
 class _Flags:
@@ -44,7 +51,7 @@ def option_value(key: str, given: str | list[str] | bool) -> Any:
         if isinstance(whole, dict) and len(texts) == 1:
             return whole
         parts = [part.strip() for part in text.split(",")]
-        parts = parts if key in _COLUMN_LISTS else list(map(_literal, parts))
+        parts = parts if key in COLUMN_LISTS else list(map(_literal, parts))
         items += whole if isinstance(whole, list) else parts
     return items
 

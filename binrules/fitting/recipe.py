@@ -20,8 +20,8 @@ RECIPE_BYTES = 8 * 2**20
 # tomllib takes quadratic time over a dotted key.
 _KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _LONG_KEY = re.compile(f"(?:{_KEY_PART}){{{limits.NESTING}}}")
-_NAMES = ("target", "weight", "date_column")
-_NAME_LISTS = ("features", "exclude", "categorical", "force")
+COLUMNS = ("target", "weight", "date_column")
+COLUMN_LISTS = ("features", "exclude", "categorical", "force")
 # For the other options, a table already has a meaning.
 _BY_FEATURE = FeatureOptions.model_fields.keys() - {"special", "special_to", "missing", "other"}
 
@@ -57,10 +57,10 @@ class Recipe(CardOptions, BinOptions, DataOptions):
         """With each column named as the data names it."""
         update: dict[str, Any] = {
             key: tuple(dict.fromkeys(map(find, names)))
-            for key in _NAME_LISTS
+            for key in COLUMN_LISTS
             if (names := getattr(self, key))
         }
-        update |= {key: find(name) for key in _NAMES if (name := getattr(self, key))}
+        update |= {key: find(name) for key in COLUMNS if (name := getattr(self, key))}
         if self.overrides:
             update["overrides"] = {
                 find(name): own.model_copy(update={"split_by": find(own.split_by)})
@@ -93,9 +93,9 @@ def build_recipe(base: Recipe | PathLike | None, options: Mapping[str, Any]) -> 
     for key, value in _by_feature(plain(options)).items():
         if value is None and key in Recipe.model_fields:
             continue
-        if key in _NAMES:
+        if key in COLUMNS:
             value = str(options[key])  # A frame's columns may be named by numbers or tuples.
-        elif key in _NAME_LISTS and not isinstance(value, dict):
+        elif key in COLUMN_LISTS and not isinstance(value, dict):
             value = [str(each) for each in (value if isinstance(value, list) else [value])]
         elif key == "overrides" and isinstance(value, dict):
             earlier = document.get(key, {})
