@@ -1,4 +1,4 @@
-"""The jinja2 environment. Targets spell tests and literals; templates only lay them out."""
+"""The jinja2 environment."""
 
 from functools import cache
 from pathlib import Path
