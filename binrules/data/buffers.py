@@ -48,6 +48,15 @@ def from_strings(strings: Sequence[str], empty_is_null: bool = False) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(strings), buffers).cast(pa.string())
 
 
+def from_terminated(content: bytes) -> Any:
+    """The strings that each end in a NUL, which they keep."""
+    ends = np.flatnonzero(np.frombuffer(content, np.uint8) == 0)
+    offsets = np.zeros(len(ends) + 1, np.int64)
+    np.add(ends, 1, out=offsets[1:])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
+    return pa.Array.from_buffers(pa.large_string(), len(ends), buffers)
+
+
 def from_result(result: NDArray[Any] | Texts) -> Any:
     if isinstance(result, Texts):
         return from_strings(result.levels).take(from_numpy(result.codes, result.codes >= 0))

@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from binrules.data.buffers import chunks_of, to_numpy
+from binrules.data.buffers import chunks_of, from_terminated, to_numpy
 from binrules.data.table import ColumnType, Days, Rows
 from binrules.scoring import Numbers, look_up
 
 _ROWS_SAMPLED = 50_000
+_ROWS_JOINED = 4_096
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Distinct:
 
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.levels) + 1)[1:]
+
+    def narrowed(self) -> "Distinct":
+        """With codes of the smallest type that holds them."""
+        small = np.min_scalar_type(-1 - len(self.levels))
+        return Distinct(self.codes.astype(small, copy=False), self.levels)
 
     def rows_of(self, positions: list[int]) -> NDArray[np.intp]:
         return np.flatnonzero(np.isin(self.codes, positions))
@@ -77,8 +83,11 @@ class NumpyColumn(Stored):
 
     def distinct(self) -> Distinct:
         if self.values.dtype == object and len(self.values) > _ROWS_SAMPLED:
-            return self._by_identity() or self._by_arrow() or self._by_value()
+            return self._by_identity() or self._by_content()
         return self._by_value()
+
+    def _by_content(self) -> Distinct:
+        return self._by_joining() or self._by_arrow() or self._by_value()
 
     def _by_identity(self) -> Distinct | None:
         """Rows mostly share a few objects, and comparing addresses is far faster than hashing."""
@@ -89,8 +98,21 @@ class NumpyColumn(Stored):
         codes, distinct = pandas.factorize(_addresses(self.values), size_hint=_ROWS_SAMPLED)
         a_row_of_each = np.empty(len(distinct), np.intp)
         a_row_of_each[codes] = np.arange(len(codes))
-        shared = NumpyColumn(self.values[a_row_of_each])._by_value()
+        shared = NumpyColumn(self.values[a_row_of_each])._by_content()
         return Distinct(look_up(shared.codes, codes), shared.levels)
+
+    def _by_joining(self) -> Distinct | None:
+        """Nothing reads Python's strings faster than `join`, given blocks that stay in cache."""
+        cells, step = self.values, _ROWS_JOINED
+        blocks = ("\0".join(cells[at : at + step].tolist()) for at in range(0, len(cells), step))
+        try:
+            texts = from_terminated(b"\0".join([*map(str.encode, blocks), b""]))
+        except (TypeError, UnicodeError):
+            return None
+        if len(texts) > len(cells):  # A text holds a NUL of its own.
+            return None
+        found = stored_column(texts).distinct()
+        return Distinct(found.codes, [level[:-1] for level in found.levels])
 
     def _by_arrow(self) -> Distinct | None:
         if not any(isinstance(value, str) for value in self.values[:_ROWS_SAMPLED]):

@@ -3,7 +3,6 @@
 import datetime
 import math
 import numbers
-from collections import Counter
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
@@ -26,6 +25,7 @@ _NEARLY_ALL = 0.75
 _MANY_VALUES = 8
 _PARTLY = 0.3
 _LEVELS_SAMPLED = 2_000
+_MOST_LEVELS_KEPT = 30_000
 _MOST_CELLS_NAMED = 5
 _LONGEST_CELL_SHOWN = 60
 
@@ -48,6 +48,7 @@ class ValueTable(Table):
         self._rows = rows
         self._where = where
         self._types: dict[tuple[str, bool], ColumnType] = {}
+        self._kept: dict[str, Distinct] = {}
 
     @property
     def names(self) -> Sequence[str]:
@@ -87,8 +88,8 @@ class ValueTable(Table):
 
     def texts(self, name: str) -> Texts:
         values = self._distinct(name)
-        others = [at for at, level in enumerate(values.levels) if not isinstance(level, str)]
-        if others:
+        if not all(issubclass(each, str) for each in set(map(type, values.levels))):
+            others = [at for at, level in enumerate(values.levels) if not isinstance(level, str)]
             if len(values.rows_of(others)):
                 cells = self._cells(values, others)
                 raise DataError(
@@ -127,7 +128,12 @@ class ValueTable(Table):
         return "If it holds amounts, convert it to numbers."
 
     def _distinct(self, name: str) -> Distinct:
-        return self.stored(name).distinct()
+        """A fit asks several times, so the answer is kept if it takes two bytes a row or less."""
+        if not (values := self._kept.get(name)):
+            values = self.stored(name).distinct()
+            if len(values.levels) <= _MOST_LEVELS_KEPT:
+                values = self._kept[name] = values.narrowed()
+        return values
 
     def _distinct_dates(self, name: str) -> Distinct:
         return self._distinct(name)
@@ -172,7 +178,7 @@ class ValueTable(Table):
         if stored.type:
             return stored.type
         values = self._distinct(name)
-        kinds = Counter(map(_type_of_value, values.levels))
+        kinds = set(map(_column_type, set(map(type, values.levels))))
         if "text" not in kinds and len(kinds) <= 1:
             return next(iter(kinds), "number")
         if isinstance(values.levels[0], datetime.timedelta | np.timedelta64):
@@ -293,10 +299,10 @@ def shown(value: Any) -> str:
     return text if len(text) <= _LONGEST_CELL_SHOWN else text[:_LONGEST_CELL_SHOWN] + "…"
 
 
-def _type_of_value(value: Any) -> ColumnType:
-    if isinstance(value, bool | np.bool_):
+def _column_type(kind: type) -> ColumnType:
+    if issubclass(kind, bool | np.bool_):
         return "boolean"
-    if isinstance(value, datetime.date | np.datetime64) or hasattr(value, "to_timestamp"):
+    if issubclass(kind, datetime.date | np.datetime64) or hasattr(kind, "to_timestamp"):
         return "date"
-    is_real = isinstance(value, numbers.Real | Decimal) and not isinstance(value, np.timedelta64)
+    is_real = issubclass(kind, numbers.Real | Decimal) and not issubclass(kind, np.timedelta64)
     return "number" if is_real else "text"

@@ -173,7 +173,7 @@ def _bin_categories(
         warnings.append("forced_cuts is not met: the categories have no order, so give them one")
     if not order and options.cuts and column_type == "number":
         warnings.append("cuts is not met: the numbers are categories, so give groups")
-    unseen = [level for level, row in zip(levels, lineup.table, strict=True) if not row.any()]
+    unseen = [levels[at] for at in np.flatnonzero(~lineup.table.any(axis=1)).tolist()]
     if order and unseen and lineup.other.any():
         warnings.append(
             f"no row holds {listing(unseen)}, while some count as other; check the spelling"

@@ -1,5 +1,6 @@
 """Which categories a spec may list. It goes into git, so it must name no person."""
 
+import math
 import re
 
 import numpy as np
@@ -43,6 +44,9 @@ def listable(
     return [
         level
         for level in map(counts.levels.__getitem__, enough.tolist())
-        if level not in (np.inf, -np.inf)
-        and not (least_rows is None and isinstance(level, str) and _EMAIL.search(level))
+        if (
+            not (least_rows is None and "@" in level and _EMAIL.search(level))
+            if isinstance(level, str)
+            else math.isfinite(level)
+        )
     ]

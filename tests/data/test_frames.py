@@ -73,6 +73,23 @@ def test_many_distinct_objects():
         table.texts("mixed")
 
 
+@pytest.mark.parametrize("odd", ["", "é 日本 😀", "a\0b", "\0", "\ud800", np.str_("level 1"), None])
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_long_column_of_objects_keeps_every_text(odd, copies):
+    cells = [f"level {at % 3}" for at in range(60_000 // copies)]
+    cells = [cell for cell in [odd, *cells, odd] for _ in range(copies)]
+    texts = open_table({"x": cells}).texts("x")
+    assert texts.tolist() == cells
+    assert sorted(texts.levels) == sorted(set(cells) - {None})
+
+
+@pytest.mark.parametrize("levels", [126, 127, 128, 129, 256, 30_000, 32_768])
+def test_a_column_reads_the_same_twice_at_each_width_of_code(levels):
+    cells = [*(f"level {at}" for at in range(levels)), None]
+    table = open_table(pd.DataFrame({"x": cells}))
+    assert table.texts("x").tolist() == table.texts("x").tolist() == cells
+
+
 def test_index_and_names_are_kept(credit_document):
     credit_document["features"][0]["name"] = "0"
     frame = pd.DataFrame(ROWS, index=["b", "a", "a", 7]).rename(columns={"age": 0})
