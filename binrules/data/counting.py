@@ -17,7 +17,7 @@ from binrules.data.tally import cross_count
 from binrules.errors import DataError
 from binrules.parallel import map_columns
 from binrules.rules import FeatureRules, ValueType
-from binrules.scoring import Column, Texts, locate, look_up
+from binrules.scoring import Column, Texts, leaf_table, locate, look_up
 from binrules.stats import Floats
 
 T = TypeVar("T")
@@ -188,8 +188,8 @@ class RowCounter(Counter):
             del codes
             return ValueCounts(distinct, table[1:], table[0].copy(), self.row_weight)
         values = np.ascontiguousarray(values)
-        by_class = [rows if rows is None else np.sort(values[rows]) for rows in self.class_rows]
-        return SortedRows(np.sort(self._kept(values)), by_class)
+        by_class = [rows if rows is None else _sorted(values, rows) for rows in self.class_rows]
+        return SortedRows(_sorted(values, self.kept), by_class)
 
     def categories(self, name: str, value_type: ValueType) -> CategoryCounts:
         levels: Sequence[Category]
@@ -207,7 +207,7 @@ class RowCounter(Counter):
 
     def by_bin(self, feature: FeatureRules, second: str) -> dict[int, Counter]:
         labels = self.all_labels
-        ids = np.array([leaf.id for leaf in feature.tree.leaves])[locate(feature.tree, self.table)]
+        ids = look_up(leaf_table(feature, "bin"), locate(feature.tree, self.table))
         return {
             each.id: RowCounter(
                 self.table, replace(labels, codes=np.where(ids == each.id, labels.codes, -1))
@@ -230,6 +230,12 @@ class RowCounter(Counter):
         for code, rows in enumerate(map(slice, starts, starts[1:])):
             np.add.at(table[code], codes[rows], weights[rows] if weighted else 1.0)
         return table.T
+
+
+def _sorted(values: Floats, rows: Rows | None) -> Floats:
+    chosen = values.copy() if rows is None else values.take(rows)
+    chosen.sort()
+    return chosen
 
 
 def factorize(values: Floats) -> tuple[Floats, NDArray[np.int32]]:

@@ -1,5 +1,6 @@
 """How a numeric column is spread by class. Fitters ask these few questions, and never see rows."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -70,11 +71,15 @@ class SortedRows(Distribution):
 
     def __init__(self, values: Floats, by_class: Sequence[Floats | None]) -> None:
         self.values = _without_nan(values)
-        self.by_class = [each if each is None else _without_nan(each) for each in by_class]
         self.rows = len(self.values)
-        self.largest = [each is None for each in by_class].index(True)
-        missing = [0 if each is None else len(each) - len(_without_nan(each)) for each in by_class]
-        missing[self.largest] = len(values) - len(self.values) - sum(missing)
+        self.by_class, missing = list(by_class), [0] * len(by_class)
+        for position, own in enumerate(by_class):
+            if own is None:
+                self.largest = position
+            else:
+                present = self.by_class[position] = _without_nan(own)
+                missing[position] = len(own) - len(present)
+        missing[self.largest] = len(values) - self.rows - sum(missing)
         self.missing = np.array(missing, np.float64)
 
     def counts(self, cuts: Floats) -> Floats:
@@ -167,4 +172,6 @@ class RangeCounts(ValueCounts):
 
 
 def _without_nan(ascending: Floats) -> Floats:
-    return ascending[: ascending.searchsorted(np.inf, "right")]
+    if len(ascending) and math.isnan(ascending[-1]):
+        return ascending[: ascending.searchsorted(np.inf, "right")]
+    return ascending

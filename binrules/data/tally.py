@@ -1,5 +1,6 @@
 """Counting rows by the bins of a card that already exists."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +10,14 @@ from numpy.typing import NDArray
 from binrules.data.labels import Labels
 from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules, Tree
-from binrules.scoring import Columns, Numbers, Texts, locate
+from binrules.scoring import Columns, Numbers, Texts, leaf_table, locate
 
 
 @dataclass(frozen=True)
 class Tally:
     """A feature's weight of rows by group, leaf of its tree, and class.
 
-    Without groups or labels, that axis has length 1.
+    Without groups, that axis has length 1.
     """
 
     feature: FeatureRules
@@ -25,9 +26,10 @@ class Tally:
     @property
     def by_outcome(self) -> Numbers:
         """Groups × `feature.outcomes` × classes."""
-        ids = np.array([leaf.id for leaf in self.feature.tree.leaves])
-        merged = [self.by_leaf[:, ids == each.id].sum(axis=1) for each in self.feature.outcomes]
-        return np.stack(merged, axis=1)
+        groups, _, classes = self.by_leaf.shape
+        merged = np.zeros((groups, len(self.feature.outcomes), classes))
+        np.add.at(merged, (slice(None), leaf_table(self.feature, "position")), self.by_leaf)
+        return merged
 
     @property
     def missing(self) -> Numbers:
@@ -44,7 +46,7 @@ class Tally:
 
 
 def tally_bins(
-    card: Card, columns: Columns, labels: Labels | None = None, groups: Texts | None = None
+    card: Card, columns: Columns, labels: Labels, groups: Texts | None = None
 ) -> list[Tally]:
     """One Tally per feature. Rows whose label or group code is -1 are left out."""
 
@@ -56,19 +58,19 @@ def tally_bins(
 
 
 def cross_count(
-    codes: NDArray[Any], size: int, labels: Labels | None = None, groups: Texts | None = None
+    codes: NDArray[Any], size: int, labels: Labels, groups: Texts | None = None
 ) -> Numbers:
     """Weight by group × code × class, for codes from 0 to `size` - 1."""
-    classes = len(labels.classes) if labels else 1
+    classes = len(labels.classes)
     group_count = len(groups.levels) if groups is not None else 1
     # Each axis gets a spare first cell for its code -1, which is then cut off.
-    cells = codes.astype(np.intp) * (classes + 1) + 1
-    if labels:
-        cells += labels.codes
-    if groups is not None:
-        cells += (groups.codes.astype(np.intp) + 1) * (size * (classes + 1))
     shape = (group_count + (groups is not None), size, classes + 1)
-    counts = np.bincount(cells, labels.weights if labels else None, int(np.prod(shape)))
+    small = np.min_scalar_type(-1 - math.prod(shape))
+    cells = codes.astype(small) * (classes + 1) + 1
+    cells += labels.codes
+    if groups is not None:
+        cells += (groups.codes.astype(small) + 1) * (size * (classes + 1))
+    counts = np.bincount(cells, labels.weights, math.prod(shape))
     return counts.reshape(shape)[int(groups is not None) :, :, 1:].astype(np.float64)
 
 

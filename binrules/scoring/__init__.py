@@ -1,7 +1,7 @@
 """Rules over numpy arrays."""
 
 from binrules.scoring.columns import Column, Columns, Numbers, Texts
-from binrules.scoring.evaluation import Result, evaluate, outcome_positions, probability
+from binrules.scoring.evaluation import Result, evaluate, leaf_table, outcome_positions, probability
 from binrules.scoring.matching import locate, look_up, match
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Result",
     "Texts",
     "evaluate",
+    "leaf_table",
     "locate",
     "look_up",
     "match",
