@@ -1,6 +1,5 @@
 """Spec to rules. Only this module knows the order of tests, which side is closed, and the ids."""
 
-import weakref
 from collections.abc import Callable
 from decimal import Decimal
 from itertools import count
@@ -12,22 +11,18 @@ from binrules.rules.labels import bin_labels, special_label
 from binrules.spec import Bin, Feature, Policy, Spec, Split, fingerprint
 from binrules.spec.consistency import value_type
 from binrules.spec.io import require_spec
+from binrules.spec.keeping import kept_with_model
 from binrules.spec.models import Band
 from binrules.spec.places import Path
 
 # Written out, so that generated code doesn't depend on the platform's `log`.
 _LN_2 = 0.6931471805599453
 
-_cards: dict[int, Card] = {}
 
-
+@kept_with_model
 def lower(spec: Spec) -> Card:
-    """A spec is frozen, so its card is kept for as long as the spec lives."""
-    if id(spec) not in _cards:
-        require_spec(spec)
-        _cards[id(spec)] = _Lowering(spec).card()
-        weakref.finalize(spec, _cards.pop, id(spec), None)
-    return _cards[id(spec)]
+    require_spec(spec)
+    return _Lowering(spec).card()
 
 
 class _Lowering:

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from binrules.spec.fields import plain_number
+from binrules.spec.keeping import kept_with_model
 from binrules.spec.models import Feature, Spec
 from binrules.spec.places import as_node
 
@@ -22,7 +23,14 @@ def fingerprint(spec: Spec) -> str:
 
 def layout_digest(feature: Feature | dict[str, Any]) -> str:
     """Covers which values share an outcome, and so tells when stored counts are stale."""
+    return _layout_digest(feature) if isinstance(feature, dict) else _kept_layout_digest(feature)
+
+
+def _layout_digest(feature: Feature | dict[str, Any]) -> str:
     return _digest(_layout(_without(feature, _NOT_LAYOUT)))[:8]
+
+
+_kept_layout_digest = kept_with_model(_layout_digest)
 
 
 def _layout(split: dict[str, Any]) -> dict[str, Any]:
@@ -41,7 +49,7 @@ def _without(node: Any, keys: frozenset[str]) -> Any:
     if isinstance(node, (int, float)):
         return plain_number(node)
     if isinstance(node, (list, tuple)):
-        return [_without(item, keys) for item in node]
+        return [item if type(item) is str else _without(item, keys) for item in node]
     return {
         key: _without(value, keys)
         for key, value in as_node(node).items()
