@@ -47,7 +47,7 @@ def _spec_problems(spec: Node) -> Problems:
             for path, cell in outcomes:
                 if cell.get(key) is None:
                     yield path, f"needs {key!r}, since other outcomes have it"
-    yield from _count_problems(spec, outcomes)
+    yield from _evidence_problems(spec, outcomes)
     if outcomes and all(cell.get("points") is None for _, cell in outcomes):
         for key in ("base_points", "scaling", "bands", "reasons"):
             if spec.get(key) not in (None, (), []):
@@ -137,11 +137,13 @@ def _input_problems(spec: Node, splits: list[Placed]) -> Problems:
             yield path, f"no feature reads {name!r}"
 
 
-def _count_problems(spec: Node, outcomes: list[Placed]) -> Problems:
+def _evidence_problems(spec: Node, outcomes: list[Placed]) -> Problems:
     evidence = _child((), spec, "evidence")
     holders = [each for parent in evidence for each in _child(*parent, "training")] + outcomes
     for sample in (each for parent in evidence for each in _children(*parent, "performance")):
-        holders += _children(*sample, "scores")
+        cells = _children(*sample, "scores")
+        yield from ((at, "needs 'upto'") for at, cell in cells[:-1] if cell.get("upto") is None)
+        holders += cells
     classes = None
     for path, holder in holders:
         if isinstance(counts := holder.get("counts"), list | tuple):

@@ -148,3 +148,14 @@ def test_too_many_bins(credit_document):
 def test_compiled_json_is_told_apart_from_a_spec(credit):
     with pytest.raises(DocumentError, match="it is compiled JSON"):
         loads(binrules.compile(credit, "json"))
+
+
+def test_only_the_last_cell_of_measured_scores_is_open(credit_document):
+    cells = [{"upto": 500, "counts": [5, 3]}, {"counts": [9, 1]}]
+    figures = {"rows": 18, "auc": 0.7, "gini": 0.4, "ks": 0.4, "mean_score": 501}
+    credit_document["evidence"] = {
+        "performance": [{"sample": "holdout", "scores": cells} | figures]
+    }
+    assert len(from_dict(credit_document).evidence.performance[0].scores) == 2
+    del cells[0]["upto"]
+    assert problems(credit_document) == ["evidence.performance[0].scores[0]: needs 'upto'"]
