@@ -1,4 +1,8 @@
-"""Statistics on count tables: one row per bin, one column per class (goods, then bads)."""
+"""Statistics on count tables: one row per bin, one column per class (goods, then bads).
+
+The `_parts` functions and `neighbour_p_values` also take several tables stacked on a last axis,
+with a `row_weight` for each, as long as none of them has an empty column.
+"""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +22,7 @@ DECIMALS = 6
 _LEAST_EXPECTED = 0.5
 
 
-def woe(counts: ArrayLike, row_weight: float = 1.0) -> Floats:
+def woe(counts: ArrayLike, row_weight: float | Floats = 1.0) -> Floats:
     """ln(share of goods / share of bads) of each bin; 0 for a bin with no rows.
 
     A bin with an empty class gains rows at the overall event rate until that class holds half
@@ -40,7 +44,7 @@ def information(counts: Floats, totals: Floats) -> Floats:
     return parts
 
 
-def _log_odds(table: Floats, totals: Floats, row_weight: float = 1.0) -> Floats:
+def _log_odds(table: Floats, totals: Floats, row_weight: float | Floats = 1.0) -> Floats:
     goods, bads = table[:, 0] / totals[0], table[:, 1] / totals[1]
     if np.count_nonzero(table) < table.size:
         added = 0.5 * row_weight * np.maximum((goods == 0) / totals[0], (bads == 0) / totals[1])
@@ -49,7 +53,7 @@ def _log_odds(table: Floats, totals: Floats, row_weight: float = 1.0) -> Floats:
     return log_odds
 
 
-def iv_parts(counts: ArrayLike, row_weight: float = 1.0) -> Floats:
+def iv_parts(counts: ArrayLike, row_weight: float | Floats = 1.0) -> Floats:
     """Each bin's part of the information value."""
     parts: Floats = _share_gaps(counts) * woe(counts, row_weight)
     return parts + 0.0
@@ -57,7 +61,7 @@ def iv_parts(counts: ArrayLike, row_weight: float = 1.0) -> Floats:
 
 def ks_parts(counts: ArrayLike) -> Floats:
     """|share of goods - share of bads| at or below each bin, in the order given."""
-    gaps: Floats = np.abs(_share_gaps(counts).cumsum())
+    gaps: Floats = np.abs(_share_gaps(counts).cumsum(axis=0))
     return gaps
 
 
@@ -85,14 +89,14 @@ def psi_parts(expected: ArrayLike, actual: ArrayLike) -> Floats:
 
     A bin that is empty on one side holds half a row there, so that rows moving into it show.
     """
-    table = np.column_stack([expected, actual]).astype(np.float64)
+    table = np.stack([expected, actual], axis=1, dtype=np.float64)
     shares = class_shares(table)
     if not table.any(axis=0).all():
         return np.zeros(len(table))
     # Half a row of a small sample can outweigh the other side, which is then no sign of drift.
     floor = np.minimum(0.5 / table.sum(axis=0), shares[:, ::-1])
-    before, after = np.where(shares > 0, shares, floor).T
-    ratio = np.divide(after, before, out=np.ones(len(table)), where=before > 0)
+    before, after = np.where(shares > 0, shares, floor).swapaxes(0, 1)
+    ratio = np.divide(after, before, out=np.ones(before.shape), where=before > 0)
     parts: Floats = (after - before) * np.log(ratio)
     return parts + 0.0
 
@@ -158,10 +162,10 @@ def critical_chi_square(p_value: float, degrees: int = 1) -> float:
     return float(chdtri(degrees, p_value))
 
 
-def neighbour_p_values(counts: ArrayLike, row_weight: float = 1.0) -> Floats:
+def neighbour_p_values(counts: ArrayLike, row_weight: float | Floats = 1.0) -> Floats:
     """The p-value of each bin against the next: one fewer than there are bins."""
-    table = np.asarray(counts, dtype=np.float64) / row_weight
-    return p_values(chi_squares(table[:-1], table[1:]), table.shape[1] - 1)
+    table = (np.asarray(counts, dtype=np.float64) / row_weight).swapaxes(1, -1)
+    return p_values(chi_squares(table[:-1], table[1:]), table.shape[-1] - 1)
 
 
 def log_likelihoods(counts: ArrayLike) -> Floats:
