@@ -124,10 +124,10 @@ def bin_columns(
 
 def _options_used(recipe: Recipe, shared: BinOptions, given: dict[str, Any]) -> dict[str, Any]:
     """Every limit on the bins, since defaults may change, and whatever else was changed."""
-    options = {}
+    options, for_bins = {}, BinOptions.model_fields
     for key, field in Recipe.model_fields.items():
-        value = getattr(shared if key in BinOptions.model_fields else recipe, key)
-        if key in BinOptions.model_fields and isinstance(value, str | int | float):
+        value = getattr(shared if key in for_bins else recipe, key)
+        if key in for_bins and isinstance(value, str | int | float):
             options[key] = value
         elif key in given and key not in _STORED_ELSEWHERE and value != field.default:
             options[key] = given[key]

@@ -25,7 +25,7 @@ def quantile_cuts(values: Distribution, bins: int) -> Floats:
         picked = values.value_at(ranks)
         below, through = values.ranks_of(picked)
         is_heavy = through - below >= steps
-        if not is_heavy.any() or len(heavy) >= bins:
+        if not np.count_nonzero(is_heavy) or len(heavy) >= bins:
             break
         heavy = np.union1d(heavy, picked[is_heavy])
         below, through = values.ranks_of(heavy)
@@ -36,7 +36,8 @@ def quantile_cuts(values: Distribution, bins: int) -> Floats:
     picked[has_room] = shortest_decimals(low[has_room], high[has_room])
     if len(heavy):
         picked = np.concatenate([picked, heavy, just_below(heavy)])
-    return np.sort(picked)
+    picked.sort()
+    return picked
 
 
 def width_cuts(values: Distribution, bins: int) -> Floats:

@@ -34,10 +34,11 @@ def _join_small_bins(partition: Partition) -> None:
     """The smallest first, each with its more similar neighbour."""
     fixed = {0, partition.size, *partition.forced}
     edges = partition.edges
+    bins = list(map(partition.real_counts, edges, edges[1:]))
     while small := [
-        (sum(partition.real_counts(low, high)), at)
-        for at, (low, high) in enumerate(pairwise(edges))
-        if not partition.is_large(low, high) and not {low, high} <= fixed
+        (sum(rows), at)
+        for at, rows in enumerate(bins)
+        if not partition.limits.is_large(rows) and not {edges[at], edges[at + 1]} <= fixed
     ]:
         at = min(small)[1]
         low, high = edges[at], edges[at + 1]
@@ -47,8 +48,10 @@ def _join_small_bins(partition: Partition) -> None:
             for side, edge in [(at - 1, low), (at + 1, high)]
             if edge not in fixed
         )
-        minimum = partition.limits.unmet_minimum(partition.real_counts(low, high))
+        minimum = partition.limits.unmet_minimum(bins[at])
         partition.merge(edge, f"below {minimum}: joins its more similar neighbour")
+        at -= edge == low
+        bins[at : at + 2] = [partition.real_counts(edges[at], edges[at + 1])]
 
 
 def _hold_trend(partition: Partition) -> None:
