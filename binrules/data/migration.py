@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.labels import Labels
+from binrules.data.ranking import ranked
 from binrules.data.tally import cross_count
 from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules, outputs
@@ -60,11 +61,10 @@ def tally_migration(
         by_bins[name] = weights
         has_moved |= moved_here
     stayed, moved = cross_count(has_moved, 2, labels)[0].sum(axis=1).tolist()
-    scored = old.has_points and new.has_points
     scores = None
-    if scored:
-        pair = (evaluate(card, columns, outputs(card, "score"))["score"] for card in (old, new))
-        scores = count_score_pairs(np.asarray(next(pair)), np.asarray(next(pair)), labels)
+    if old.has_points and new.has_points:
+        was, now = (evaluate(card, columns, outputs(card, "score"))["score"] for card in (old, new))
+        scores = count_score_pairs(np.asarray(was), np.asarray(now), labels)
     return Migration(stayed + moved, moved, by_bins, scores)
 
 
@@ -75,25 +75,16 @@ def count_bin_pairs(
 
     A row's `joint` has its old and its new position among the outcomes as two digits.
     """
-    (seen, codes), width = _distinct(joint), len(after.outcomes)
+    (seen, codes), width = ranked(joint), len(after.outcomes)
     pairs = [(before.outcomes[at // width].id, after.outcomes[at % width].id) for at in seen]
     weights = cross_count(codes, len(pairs), labels)[0].sum(axis=1)
     return dict(zip(pairs, weights.tolist(), strict=True)), codes
 
 
 def count_score_pairs(old: NDArray[Any], new: NDArray[Any], labels: Labels) -> ScorePairs:
-    (olds, old_codes), (news, new_codes) = _distinct(old), _distinct(new)
+    (olds, old_codes), (news, new_codes) = ranked(old), ranked(new)
     olds, news = olds.astype(np.float64), news.astype(np.float64)
-    pairs, codes = _distinct(old_codes * len(news) + new_codes)
+    pairs, codes = ranked(old_codes * len(news) + new_codes)
     counts = cross_count(codes, len(pairs), labels)[0]
     seen = counts.any(axis=1)
     return ScorePairs(olds[pairs[seen] // len(news)], news[pairs[seen] % len(news)], counts[seen])
-
-
-def _distinct(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The values that occur, in order, and each row's position among them."""
-    if values.dtype.kind != "i" or not len(values) or np.ptp(values) > len(values):
-        return np.unique(values, return_inverse=True)
-    offsets = values - values.min()
-    occurs = np.bincount(offsets) > 0
-    return np.flatnonzero(occurs) + values.min(), (occurs.cumsum() - 1)[offsets]

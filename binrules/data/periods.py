@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from binrules.data.dates import is_date
+from binrules.data.ranking import ranked
 from binrules.data.table import Days, Table
 from binrules.errors import DataError, hint
 from binrules.scoring import Texts
@@ -43,12 +44,13 @@ def is_dated(table: Table, name: str, kind: str) -> bool:
 
 
 def group_days(days: Days, period: str) -> Texts:
-    missing = np.isnat(days)
-    seen = np.unique(days[~missing])
-    labels = [period_label(day, period) for day in seen.tolist()]
+    dated = ~np.isnat(days)
+    seen, ranks = ranked(days[dated].view(np.int64))
+    labels = [period_label(day, period) for day in seen.view(days.dtype).tolist()]
     positions = {label: at for at, label in enumerate(dict.fromkeys(labels))}
-    moves = np.array([*map(positions.__getitem__, labels), -1], np.int32)
-    return Texts(moves.take(seen.searchsorted(days)), list(positions))  # NaT sorts last.
+    codes = np.full(len(days), -1, np.int32)
+    codes[dated] = np.array([positions[label] for label in labels], np.int32).take(ranks)
+    return Texts(codes, list(positions))
 
 
 def period_label(day: datetime.date, period: str) -> str:
