@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from binrules import stats
-from binrules.review.tables.fields import BADS, BIN, IV, KS, P_VALUE, POINTS, RATE, ROWS, SHARE
+from binrules.review.tables.fields import BADS, BIN, ID, IV, KS, P_VALUE, POINTS, RATE, ROWS, SHARE
 from binrules.review.tables.grid import Field, Grid, filled, ratio
 from binrules.rules import FeatureRules, lower
 from binrules.rules.labels import bin_labels, special_label, values_label
@@ -133,7 +133,7 @@ class Binning:
 
     def _fields(self) -> list[Field]:
         return [
-            Field("id", "Id", "id"),
+            ID,
             BIN,
             ROWS,
             SHARE,

@@ -2,6 +2,7 @@
 
 from binrules.review.tables.grid import Field
 
+ID = Field("id", "Id", "id")
 BIN = Field("bin", "Bin")
 SAMPLE = Field("sample", "Sample")
 ROWS = Field("rows", "Rows", "count")

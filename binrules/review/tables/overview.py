@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from binrules.review.tables.binning import STALE, Binning
-from binrules.review.tables.fields import BIN, IV, KS, P_VALUE, POINTS
+from binrules.review.tables.fields import BIN, ID, IV, KS, P_VALUE, POINTS
 from binrules.review.tables.grid import FEATURE, Field, Grid, facts, filled
 from binrules.rules import lower
 from binrules.spec import Spec
@@ -21,7 +21,7 @@ def summary(spec: Spec) -> Grid:
         "Fingerprint": card.fingerprint,
         "Features": f"{len(spec.features):,}"
         + (f" ({len(dropped):,} more dropped)" if dropped else ""),
-        **(_training(evidence.training) if evidence and evidence.training else {}),
+        **(_training(spec.training) if spec.training else {}),
     }
     if card.base_points is not None:
         points = [[each.points or 0 for each in feature.outcomes] for feature in card.features]
@@ -103,12 +103,7 @@ def points(spec: Spec) -> Grid:
         for feature in card.features
         for each in feature.outcomes
     ]
-    fields = [
-        FEATURE,
-        Field("id", "Id", "id"),
-        BIN,
-        POINTS,
-    ]
+    fields = [FEATURE, ID, BIN, POINTS]
     return Grid("Points", fields, rows if card.has_points else [])
 
 

@@ -38,15 +38,7 @@ def performance(spec: Spec) -> Grid:
     for sample in samples(spec):
         goods, bads = (sum(cell.counts[at] for cell in sample.scores) for at in (0, 1))
         rows.append(vars(sample) | {"event_rate": ratio(bads, goods + bads)})
-    fields = [
-        SAMPLE,
-        ROWS,
-        EVENT_RATE,
-        Field("mean_score", "Mean score", "score"),
-        AUC,
-        GINI,
-        KS,
-    ]
+    fields = [SAMPLE, ROWS, EVENT_RATE, Field("mean_score", "Mean score", "score"), AUC, GINI, KS]
     notes = [f"{each.sample}: {each.description}" for each in samples(spec) if each.description]
     notes += [_STALE] if has_stale_performance(spec) else []
     return Grid("Performance", filled(fields, rows), rows, notes=notes)
@@ -100,7 +92,8 @@ def score_ranges(sample: Performance) -> Grid:
 
 def comparison(spec: Spec) -> Grid:
     """What the holdout loses against the training data."""
-    rows = {row["sample"]: row for row in performance(spec).rows}
+    measured = performance(spec)
+    rows = {row["sample"]: row for row in measured.rows}
     title = "Training against holdout"
     if not {"training", "holdout"} <= rows.keys():
         return Grid(title, [], [])
@@ -114,10 +107,6 @@ def comparison(spec: Spec) -> Grid:
             for each, row in zip(weights, (training, holdout), strict=True)
         ]
         change["psi"] = float(stats.psi_parts(*scaled).sum())
-    fields = [*performance(spec).fields, Field("psi", "Score PSI", "ratio")]
-    return Grid(
-        title,
-        filled(fields, [training, change]),
-        [training, holdout],
-        {"sample": "change", **change},
-    )
+    fields = [*measured.fields, Field("psi", "Score PSI", "ratio")]
+    total = {"sample": "change", **change}
+    return Grid(title, filled(fields, [training, change]), [training, holdout], total)
