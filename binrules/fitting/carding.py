@@ -88,7 +88,6 @@ class _Fit:
         rows = sample.outcome_rows(self.features, stored_seed(spec))
         self.drawn = rows.drawn
         self.design = _design(self.features, rows, spec.evidence.training.row_weight)
-        self.covariance = self.design.covariance()
 
     def document(self) -> dict[str, Any]:
         model = self._select()
@@ -113,7 +112,9 @@ class _Fit:
         return document
 
     def _select(self) -> Regression:
-        redundant = selection.redundancies(self.covariance, self.names, self.forced, self.options)
+        redundant = selection.redundancies(
+            self.design.covariance, self.names, self.forced, self.options
+        )
         self.left_out |= {self.names[at]: reason for at, reason in redundant.items()}
         terms = [at for at in range(len(self.names)) if at not in redundant]
         direction, level = self.options.stepwise, self.options.stepwise_p_value
@@ -125,15 +126,13 @@ class _Fit:
         if direction == "none" or (direction == "auto" and not is_testable):
             return model
         candidates = terms if grows else model.kept
-        model = selection.stepwise(
-            self.design, model, candidates, self.covariance, self.forced, direction, level
-        )
+        model = selection.stepwise(self.design, model, candidates, self.forced, direction, level)
         reason = f"stepwise: beside the other features it adds nothing significant at {level}"
         self._leave_out(candidates, model.kept, reason)
         return model
 
     def _regress(self, terms: list[int], before: Regression | None = None) -> Regression:
-        model = regress(self.design, terms, self.covariance, before)
+        model = regress(self.design, terms, before)
         reason = "beside the other features, its points would run against its WOE"
         self._leave_out(terms, model.kept, reason)
         return model
@@ -154,7 +153,7 @@ class _Fit:
         features = {each["name"]: each["evidence"] for each in document["features"]}
         for figures in features.values():
             figures["coefficient"] = 0
-        inflation = selection.vif(self.covariance[np.ix_(model.kept, model.kept)])
+        inflation = selection.vif(self.design.covariance[np.ix_(model.kept, model.kept)])
         tests = zip(model.coefficients, model.std_errors, model.p_values, strict=True)
         intercept = next(tests)[0]
         for at, (slope, error, p_value), vif in zip(model.kept, tests, inflation, strict=True):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -80,6 +81,7 @@ class Design:
                 terms.append(Term(term.positions, basis))
         return replace(self, terms=terms)
 
+    @cached_property
     def covariance(self) -> Floats:
         """Of the columns after the intercept."""
         products = self.likelihood(np.zeros(self.width)).information

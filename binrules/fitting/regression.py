@@ -39,19 +39,16 @@ class Regression:
         return np.array([self.coefficients[0], *(known.get(at, 0.0) for at in terms)])
 
 
-def regress(
-    design: Design, terms: Sequence[int], covariance: Floats, before: Regression | None = None
-) -> Regression:
+def regress(design: Design, terms: Sequence[int], before: Regression | None = None) -> Regression:
     """The best fit of these terms. One that would have the wrong sign is not kept."""
-    design = design.only(terms)
     if before:
         start = before.spread_over(terms)
     else:
         # Alone, a feature's coefficient is 1; this shares that out among correlated features.
-        among = covariance[np.ix_(terms, terms)]
+        among = design.covariance[np.ix_(terms, terms)]
         shares = np.linalg.solve(among, among.diagonal()).clip(0, 1)
         start = np.array([design.log_odds, *shares])
-    slopes = np.arange(len(start)) > 0
+    design, slopes = design.only(terms), np.arange(len(start)) > 0
     solution = maximise(design, start, slopes)
     separated = not solution.converged
     if separated:

@@ -87,7 +87,6 @@ def stepwise(
     design: Design,
     model: Regression,
     candidates: Sequence[int],
-    covariance: Floats,
     forced: Collection[int],
     direction: str,
     p_value: float,
@@ -114,7 +113,7 @@ def stepwise(
         )
         chosen = [at for at, within in zip(candidates, inside[1:], strict=True) if within]
         if chosen != model.kept:
-            model = regress(design, chosen, covariance, model)
+            model = regress(design, chosen, model)
     return model
 
 
