@@ -1,5 +1,9 @@
+from contextlib import closing
+
 import pytest
 
+from binrules.rules import lower
+from binrules.verification.runners import RUNNERS
 from tests import oracle
 
 
@@ -14,3 +18,9 @@ def assert_matches_oracle(document, rows, answers, per_feature=True):
         if "probability" in expected:
             expected["probability"] = pytest.approx(expected["probability"], abs=1e-12, rel=0)
         assert found == expected, row
+
+
+def run_target(name, spec, rows):
+    """The answers of one of `RUNNERS`."""
+    with closing(RUNNERS[name].start(lower(spec))) as runtime:
+        return runtime.answers(rows)

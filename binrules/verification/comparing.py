@@ -1,7 +1,7 @@
 """Holding a target's answers against the library's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from binrules.rules import PER_FEATURE, Card, Output
@@ -12,7 +12,7 @@ Answers = Mapping[str, Sequence[Any]]
 """A target's output columns by name, one Python value per row."""
 
 PROBABILITY_TOLERANCE = 1e-12
-MOST_EXAMPLES = 20
+_MOST_EXAMPLES = 20
 
 
 @dataclass(frozen=True)
@@ -38,38 +38,50 @@ class Comparison:
     notes: tuple[str, ...] = ()
 
 
-def compare(
-    card: Card,
-    rows: Rows,
-    wanted: Sequence[Output],
-    answers: Answers,
-    *,
-    target: str,
-    runtime: str,
-    notes: Sequence[str] = (),
-) -> Comparison:
-    library = evaluate(card, rows, wanted)
-    wrong_rows: set[int] = set()
-    examples: dict[str, Mismatch] = {}
-    for output in wanted:
-        expected, actual = library[output.name].tolist(), list(answers[output.name])
-        if expected == actual:
-            continue
-        feature = card.features[output.position] if output.kind in PER_FEATURE else None
-        inputs = [tree.input for tree in feature.tree.walk()] if feature else card.inputs
-        for row, (right, found) in enumerate(zip(expected, actual, strict=True)):
-            if right == found or (output.kind == "probability" and _is_close(right, found)):
+class Expected:
+    """The library's answers for some rows, worked out once for all the targets."""
+
+    def __init__(self, card: Card, rows: Rows, wanted: Sequence[Output]) -> None:
+        self.card, self.rows = card, rows
+        library = evaluate(card, rows, wanted)
+        self._columns = {output: library[output.name].tolist() for output in wanted}
+
+    def compare(
+        self, answers: Answers, target: str, runtime: str, only: Sequence[Output] | None = None
+    ) -> Comparison:
+        card, rows = self.card, self.rows
+        wrong_rows: set[int] = set()
+        examples: dict[str, Mismatch] = {}
+        for output in only or self._columns:
+            expected, actual = self._columns[output], answers[output.name]
+            if expected == actual:
                 continue
-            # A wrong bin makes a wrong score too; the bin alone tells the story.
-            if len(examples) < MOST_EXAMPLES and (feature or row not in wrong_rows):
-                values = {each.name: rows.values[each.name][row] for each in inputs}
-                name = feature.name if feature else None
-                mismatch = Mismatch(name, values, output.name, right, found)
-                examples.setdefault(repr((name, values)), mismatch)
-            wrong_rows.add(row)
-    found_examples = tuple(examples.values())
-    return Comparison(target, runtime, rows.rows, len(wrong_rows), found_examples, tuple(notes))
+            feature = card.features[output.position] if output.kind in PER_FEATURE else None
+            inputs = [tree.input for tree in feature.tree.walk()] if feature else card.inputs
+            for row, (right, found) in enumerate(zip(expected, actual, strict=True)):
+                if right == found or (output.kind == "probability" and _is_close(right, found)):
+                    continue
+                # A wrong bin makes a wrong score too; the bin alone tells the story.
+                if len(examples) < _MOST_EXAMPLES and (feature or row not in wrong_rows):
+                    values = {each.name: rows.values[each.name][row] for each in inputs}
+                    name = feature.name if feature else None
+                    mismatch = Mismatch(name, values, output.name, right, found)
+                    examples.setdefault(repr((name, values)), mismatch)
+                wrong_rows.add(row)
+        return Comparison(target, runtime, rows.rows, len(wrong_rows), tuple(examples.values()))
+
+
+def merged(parts: Sequence[Comparison], notes: Sequence[str]) -> Comparison:
+    """One target's batches as a whole."""
+    examples = {repr(each): each for part in parts for each in part.examples}
+    return replace(
+        parts[0],
+        rows=sum(part.rows for part in parts),
+        mismatched_rows=sum(part.mismatched_rows for part in parts),
+        examples=tuple(examples.values())[:_MOST_EXAMPLES],
+        notes=tuple(notes),
+    )
 
 
 def _is_close(right: Any, found: Any) -> bool:
-    return found is not None and bool(abs(right - found) <= PROBABILITY_TOLERANCE)
+    return isinstance(found, int | float) and bool(abs(right - found) <= PROBABILITY_TOLERANCE)

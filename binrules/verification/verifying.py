@@ -1,21 +1,27 @@
 """`verify`: execute every target and hold its answers against the library's."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
-from binrules.data.opening import open_table
+import numpy as np
+
 from binrules.errors import BinrulesError, CompileError, hint
 from binrules.progress import track
-from binrules.rules import lower
+from binrules.rules import Card, available, lower, outputs
 from binrules.scoring import Column, Texts
 from binrules.spec import Spec
-from binrules.verification.comparing import MOST_EXAMPLES, Comparison, compare
+from binrules.verification.comparing import Comparison, Expected, merged
 from binrules.verification.probes import Rows, probe_rows
-from binrules.verification.runners import RUNNERS, Runner
+from binrules.verification.runners import RUNNERS
+from binrules.verification.runners.runtime import Runtime
 
 _CELLS_PER_BATCH = 400_000
+_FEWEST_ROWS_PER_BATCH = 1_000
+_MOST_CELLS_PER_BATCH = 2_500_000
 # Unless it is asked for by name, a target in another process gets only this many of the rows.
 _ROWS_FOR_OTHER_PROCESSES = 10_000
 
@@ -38,6 +44,22 @@ class Verification:
         return self.ok
 
 
+@dataclass
+class _Proof:
+    """One runtime's work: it takes the first `rows` rows, probes included."""
+
+    target: str
+    runtime: Runtime
+    rows: int
+    notes: list[str] = field(default_factory=list)
+    parts: list[Comparison] = field(default_factory=list)
+
+    def run(self, expected: Expected) -> None:
+        runtime = self.runtime
+        answers = runtime.answers(expected.rows)
+        self.parts.append(expected.compare(answers, self.target, runtime.name, runtime.outputs))
+
+
 def verify(
     spec: Spec,
     data: Any = None,
@@ -56,26 +78,38 @@ def verify(
         raise BinrulesError(f"{given[0]!r} describes a database, so give one with --db.")
     named = _named_targets(targets)
     probes = probe_rows(card)
-    table = None if data is None else open_table(data, card)
-    columns = {} if table is None else {c.name: table.read(c.name, c.type) for c in card.inputs}
-    data_rows = 0 if table is None else table.rows
+    columns, data_rows = ({}, 0) if data is None else _read(data, card)
 
-    comparisons, skipped = [], {}
-    for name in named or RUNNERS:
-        runner, rows, notes = RUNNERS[name], data_rows, []
-        if lacking := runner.lacking():
-            skipped[name] = f"needs {lacking}"
-            continue
-        if runner.programs and not named and rows > _ROWS_FOR_OTHER_PROCESSES:
-            rows = _ROWS_FOR_OTHER_PROCESSES
-            notes = [f"Ran the first {rows:,} rows; --target {name} runs them all."]
-        batches = _batches(probes, columns, rows, f"Verifying {name}")
-        try:
-            comparisons.append(_merge([_compare(spec, runner, each, notes) for each in batches]))
-        except CompileError as refusal:
-            if named:
-                raise
-            skipped[name] = str(refusal)
+    lacking = {name: RUNNERS[name].lacking() for name in named or RUNNERS}
+    skipped = {name: f"needs {needs}" for name, needs in lacking.items() if needs}
+    # Side by side, since most runtimes work outside the interpreter.
+    with ExitStack() as opened, ThreadPoolExecutor(len(RUNNERS)) as pool:
+
+        def start(name: str) -> _Proof:
+            runner = RUNNERS[name]
+            runtime = opened.enter_context(closing(runner.start(card)))
+            proof = _Proof(runner.target, runtime, probes.rows + data_rows)
+            if runner.programs and not named and data_rows > _ROWS_FOR_OTHER_PROCESSES:
+                proof.rows = probes.rows + _ROWS_FOR_OTHER_PROCESSES
+                proof.notes.append(
+                    f"Ran the first {_ROWS_FOR_OTHER_PROCESSES:,} rows; "
+                    f"--target {name} runs them all."
+                )
+            return proof
+
+        proofs = []
+        starting = {name: pool.submit(start, name) for name in lacking if name not in skipped}
+        for name in track(starting, "Starting the runtimes", len(starting)):
+            try:
+                proofs.append(starting[name].result())
+            except CompileError as refusal:
+                if named:
+                    raise
+                skipped[name] = str(refusal)
+        _run(card, proofs, probes, columns, pool)
+
+    comparisons = [merged(proof.parts, proof.notes) for proof in proofs]
+    skipped = {name: skipped[name] for name in lacking if name in skipped}
     if db is not None:
         from binrules.verification.sql.remote import verify_database
 
@@ -97,39 +131,35 @@ def _named_targets(targets: str | Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _batches(probes: Rows, columns: dict[str, Column], rows: int, task: str) -> Iterator[Rows]:
-    """The probes ride with the first rows, so that a runtime is started as seldom as can be."""
-    step = max(1, _CELLS_PER_BATCH // len(probes.values))
-    starts = range(0, max(rows, 1), step)
-    for start in track(starts, task, len(starts)):
-        part = slice(start, min(start + step, rows))
-        yield Rows(
-            {
-                name: (own if start == 0 else []) + (_values(columns[name][part]) if rows else [])
-                for name, own in probes.values.items()
-            }
-        )
+def _read(data: Any, card: Card) -> tuple[dict[str, Column], int]:
+    from binrules.data.opening import open_table  # The probes alone need none of its readers.
+
+    table = open_table(data, card)
+    return {each.name: table.read(each.name, each.type) for each in card.inputs}, table.rows
+
+
+def _run(
+    card: Card, proofs: list[_Proof], probes: Rows, columns: dict[str, Column], pool: Executor
+) -> None:
+    """The probes and then the data, in batches that bound the memory."""
+    wanted, width = outputs(card, available(card)), len(card.inputs)
+    # DuckDB plans a query anew for each batch, so a wide card gets larger ones.
+    cells = min(max(_CELLS_PER_BATCH, _FEWEST_ROWS_PER_BATCH * width), _MOST_CELLS_PER_BATCH)
+    ends = {proof.rows for proof in proofs}
+    edges = sorted({*range(0, max(ends), cells // width), *ends})
+    for start, stop in track(pairwise(edges), "Verifying", len(edges) - 1):
+        values = {name: own[start:stop] for name, own in probes.values.items()}
+        part = slice(max(start - probes.rows, 0), max(stop - probes.rows, 0))
+        for name, column in columns.items():
+            values[name] += _values(column[part])
+        expected = Expected(card, Rows(values), wanted)
+        for running in [pool.submit(each.run, expected) for each in proofs if start < each.rows]:
+            running.result()
 
 
 def _values(column: Column) -> list[Any]:
     """Missing numbers as NULL, which is how a warehouse would hold them."""
     if isinstance(column, Texts):
         return column.tolist()
-    return [None if math.isnan(each) else each for each in column.tolist()]
-
-
-def _compare(spec: Spec, runner: Runner, rows: Rows, notes: Sequence[str]) -> Comparison:
-    card, run = lower(spec), runner.run(spec, rows)
-    wanted = runner.reports(card)
-    return compare(
-        card, rows, wanted, run.answers, target=runner.target, runtime=run.runtime, notes=notes
-    )
-
-
-def _merge(parts: list[Comparison]) -> Comparison:
-    return replace(
-        parts[0],
-        rows=sum(part.rows for part in parts),
-        mismatched_rows=sum(part.mismatched_rows for part in parts),
-        examples=tuple(each for part in parts for each in part.examples)[:MOST_EXAMPLES],
-    )
+    values: list[Any] = np.where(np.isnan(column), np.array(None), column).tolist()
+    return values

@@ -10,13 +10,12 @@ from hypothesis import given, settings
 import binrules
 from binrules.data.database import open_database
 from binrules.errors import BinrulesError, BinrulesWarning, CompileError
-from binrules.rules import available, lower, outputs
+from binrules.rules import lower
 from binrules.spec import from_dict
 from binrules.targets.header import read_header
 from binrules.targets.sql.dialects import DIALECTS
 from binrules.verification.probes import probe_rows
-from binrules.verification.sql.embedded import run_embedded
-from tests.agreement import assert_matches_oracle
+from tests.agreement import assert_matches_oracle, run_target
 from tests.engines import on_every_engine
 from tests.sql import cards
 from tests.strategies import spec_documents
@@ -36,18 +35,16 @@ def spec_of(*names, values=("a",)):
 @settings(max_examples=15)
 @given(spec_documents())
 def test_embedded_engines_match_the_oracle(dialect, document):
-    card = lower(from_dict(document))
-    rows = probe_rows(card)
-    answers, _ = run_embedded(card, rows, outputs(card, available(card)), dialect)
-    assert_matches_oracle(document, rows, answers)
+    spec = from_dict(document)
+    rows = probe_rows(lower(spec))
+    assert_matches_oracle(document, rows, run_target(dialect, spec, rows))
 
 
 def test_a_card_wider_than_one_query_is_run_in_parts():
     case = cards.wide(70)
-    card = lower(from_dict(case.document))
-    rows = probe_rows(card)
-    answers, _ = run_embedded(card, rows, outputs(card, available(card)), "sqlite")
-    assert_matches_oracle(case.document, rows, answers)
+    spec = from_dict(case.document)
+    rows = probe_rows(lower(spec))
+    assert_matches_oracle(case.document, rows, run_target("sqlite", spec, rows))
 
 
 @on_every_engine

@@ -11,7 +11,7 @@ from binrules.rules import lower
 from binrules.spec import from_dict
 from binrules.verification.probes import Rows, probe_rows
 from binrules.verification.runners import RUNNERS
-from tests.agreement import assert_matches_oracle
+from tests.agreement import assert_matches_oracle, run_target
 from tests.examples import AWKWARD_TEXT, EVERYTHING, wide_card
 from tests.strategies import spec_documents
 
@@ -29,8 +29,8 @@ def target(request, require):
 def check(document, target):
     spec = from_dict(document)
     rows = probe_rows(lower(spec))
-    run = RUNNERS[target].run(spec, rows)
-    assert_matches_oracle(document, rows, run.answers, per_feature=target != "pmml")
+    answers = run_target(target, spec, rows)
+    assert_matches_oracle(document, rows, answers, per_feature=target != "pmml")
 
 
 def test_every_construct(target):
@@ -104,8 +104,8 @@ def card_of(*features):
 
 
 def scores(target, feature, values):
-    run = RUNNERS[target].run(from_dict(card_of(feature)), Rows({feature["name"]: values}))
-    return list(run.answers["score"])
+    answers = run_target(target, from_dict(card_of(feature)), Rows({feature["name"]: values}))
+    return list(answers["score"])
 
 
 SIGN = column("x", [{"upto": 0, "points": 1}, {"upto": 1e308, "points": 2}, {"points": 3}])
@@ -156,7 +156,7 @@ def test_python_refuses_more_tests_in_a_row_than_it_can_compile():
         inner = column("y", [*bins[:inner_cuts], {"points": 3}])
         return from_dict(card_of(column("x", [*bins, {"split": inner}], special=special)))
 
-    run = RUNNERS["python"].run(two_levels(497), Rows({"x": [1e9], "y": [1e9]}))
-    assert run.answers["score"] == [3]
+    answers = run_target("python", two_levels(497), Rows({"x": [1e9], "y": [1e9]}))
+    assert answers["score"] == [3]
     with pytest.raises(CompileError, match="2,500 tests"):
         binrules.compile(two_levels(498), "python")

@@ -8,15 +8,13 @@ import pandas as pd
 import pytest
 
 import binrules
-from binrules import targets
-from binrules.data.database import Database
 from binrules.errors import BinrulesError
 from binrules.spec import from_dict
 from binrules.verification import verifying
-from binrules.verification.runners import RUNNERS
+from binrules.verification.runners import RUNNERS, json_config, pmml, programs, python
+from binrules.verification.sql import running
 
 CREDIT = Path(__file__).parents[2] / "specs" / "credit.json"
-CORE = ["python", "json", "sql"]
 
 MOVED, OPEN, NO_NAN = 25.000000000000004, 25.0, "nan"
 FAULTS = [
@@ -41,11 +39,12 @@ def sabotage(monkeypatch):
     """Change the generated text on its way to the real runtime."""
 
     def apply(old, new):
-        compile_rightly, query_rightly = targets.compile, Database.query
-        monkeypatch.setattr(targets, "compile", lambda *a: compile_rightly(*a).replace(old, new))
-        monkeypatch.setattr(
-            Database, "query", lambda self, sql: query_rightly(self, sql.replace(old, new))
-        )
+        def spoilt(write):
+            return lambda *arguments: write(*arguments).replace(old, new)
+
+        for module in (python, json_config, programs, pmml):
+            monkeypatch.setattr(module, "source", spoilt(module.source))
+        monkeypatch.setattr(running, "select", spoilt(running.select))
 
     return apply
 
@@ -84,9 +83,9 @@ def test_every_construct_on_every_runtime_that_is_present(everything):
 
 
 def test_rows_of_data_are_all_run_in_batches(credit, sabotage, monkeypatch):
-    monkeypatch.setattr(verifying, "_CELLS_PER_BATCH", 20)
+    monkeypatch.setattr(verifying, "_MOST_CELLS_PER_BATCH", 40)
     data = pd.DataFrame({"age": [None, *range(100, 134)], "housing": ["own"] * 34 + [None]})
-    result = binrules.verify(credit, data, targets=CORE)
+    result = binrules.verify(credit, data)
     assert result.ok
     assert {each.rows for each in result.comparisons} == {result.probes + 35}
 
@@ -94,6 +93,55 @@ def test_rows_of_data_are_all_run_in_batches(credit, sabotage, monkeypatch):
     assert binrules.verify(credit, targets="python").ok
     (comparison,) = binrules.verify(credit, data, targets="python").comparisons
     assert (comparison.mismatched_rows, comparison.examples[0].values) == (1, {"age": 133})
+
+
+def test_another_process_takes_only_the_first_rows_unless_named(
+    credit, sabotage, monkeypatch, require
+):
+    require(not RUNNERS["javascript"].lacking(), "node")
+    monkeypatch.setattr(verifying, "_ROWS_FOR_OTHER_PROCESSES", 3)
+    sabotage("x === -999.0", "x === -999.0 || x > 100 && x < 200")
+    data = pd.DataFrame({"age": [1, 2, 103, 104, 105], "housing": "own"})
+
+    def extra_rows_and_mismatches(result):
+        found = {each.target: each for each in result.comparisons}
+        return found["javascript"].rows - result.probes, found["javascript"].mismatched_rows
+
+    assert extra_rows_and_mismatches(binrules.verify(credit, data)) == (3, 1)
+    assert extra_rows_and_mismatches(binrules.verify(credit, data, targets="javascript")) == (5, 3)
+
+
+@pytest.mark.parametrize(
+    ("target", "old", "new", "message"),
+    [
+        ("java", "x <= 25.0", "x <=", "javac failed.*\nScorecard.java"),
+        ("java", 'row, "age"', 'row, "aeg"', "java failed.*\n.*no column"),
+        ("javascript", "x <= 25.0", "x <=", "(?s)node failed.*SyntaxError"),
+    ],
+)
+def test_a_program_that_fails_says_why(credit, sabotage, require, target, old, new, message):
+    require(not RUNNERS[target].lacking(), RUNNERS[target].lacking())
+    sabotage(old, new)
+    data = pd.DataFrame({"age": range(10_000), "housing": "own"})  # More than a pipe holds.
+    with pytest.raises(BinrulesError, match=message):
+        binrules.verify(credit, data, targets=target)
+
+
+def test_more_columns_than_sqlite_holds_are_refused():
+    bins = {"kind": "numeric", "bins": [{"upto": 0}, {}], "missing": {"as_bin": 0}}
+    features = [{"name": f"x{at}"} | bins for at in range(2_000)]
+    with pytest.raises(BinrulesError, match="2,001 columns, and SQLite allows 2,000"):
+        binrules.verify(
+            from_dict({"format": 1, "name": "n", "features": features}), targets="sqlite"
+        )
+
+
+def test_the_probes_alone_need_no_pandas():
+    program = (
+        f"import sys, binrules; spec = binrules.load({str(CREDIT)!r});"
+        "assert binrules.verify(spec, targets='python,json,sql') and 'pandas' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_target_that_refuses_the_spec_is_skipped_unless_named(credit_document):
@@ -125,6 +173,26 @@ def test_bad_requests(credit, cli):
 def test_each_public_python_function_is_run(everything, sabotage, old, new):
     sabotage(old, new)
     assert not binrules.verify(everything, targets="python")
+
+
+@pytest.mark.parametrize(
+    ("target", "old", "new"),
+    [
+        ("python", '"score": total', '"score": 0'),
+        ("python", '"probability": _probability(total)', '"probability": 2'),
+        ("python", '"reasons": _reasons(outcomes)', '"reasons": []'),
+        ("python", '"bin": each[0]', '"bin": 0'),
+        ("python", '"woe": each[2]', '"woe": 0'),
+        ("javascript", "=> outcome),", "=> ({ ...outcome, bin: 0 })),"),
+        ("javascript", "=> outcome),", "=> ({ ...outcome, woe: 0 })),"),
+        ("javascript", "=> outcome.bin", "=> 0"),
+        ("javascript", "=> outcome.woe", "=> 0"),
+    ],
+)
+def test_one_function_cannot_cover_for_another(everything, sabotage, require, target, old, new):
+    require(not RUNNERS[target].lacking(), RUNNERS[target].lacking())
+    sabotage(old, new)
+    assert not binrules.verify(everything, targets=target)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="The stand-ins are shell scripts.")

@@ -4,22 +4,16 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from importlib.util import find_spec
-from typing import Any
 
-from binrules import targets
-from binrules.rules import Card, Output, available, lower, outputs
-from binrules.spec import Spec
-from binrules.targets.pmml import pmml_outputs
-from binrules.verification.probes import Rows
-from binrules.verification.runners import json_config, pmml, programs, python
-from binrules.verification.runners.results import Run
-from binrules.verification.sql.embedded import run_embedded
-
-
-def _all_outputs(card: Card) -> list[Output]:
-    return outputs(card, available(card))
+from binrules.rules import Card
+from binrules.verification.runners.embedded import DuckDb, Sqlite
+from binrules.verification.runners.json_config import JsonReader
+from binrules.verification.runners.pmml import Pmml
+from binrules.verification.runners.programs import start_java, start_javascript
+from binrules.verification.runners.python import Python
+from binrules.verification.runners.runtime import Runtime
 
 
 @cache
@@ -35,8 +29,7 @@ class Runner:
     """`programs` and `packages` are what it needs beyond the core install."""
 
     target: str
-    run: Callable[[Spec, Rows], Run]
-    reports: Callable[[Card], list[Output]] = _all_outputs
+    start: Callable[[Card], Runtime]
     programs: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()
 
@@ -47,25 +40,12 @@ class Runner:
         return " and ".join(absent)
 
 
-def _compiled(target: str, run: Callable[[str, Card, Rows], Run], **needs: Any) -> Runner:
-    return Runner(
-        target, lambda spec, rows: run(targets.compile(spec, target), lower(spec), rows), **needs
-    )
-
-
-def _run_sql(dialect: str, spec: Spec, rows: Rows) -> Run:
-    answers, version = run_embedded(lower(spec), rows, _all_outputs(lower(spec)), dialect)
-    return Run(version, answers)
-
-
 RUNNERS = {
-    "python": _compiled("python", python.run),
-    "json": _compiled("json", json_config.run),
-    "sqlite": Runner("sql", partial(_run_sql, "sqlite")),
-    "duckdb": Runner("sql", partial(_run_sql, "duckdb")),
-    "javascript": _compiled("javascript", programs.run_javascript, programs=("node",)),
-    "java": _compiled("java", programs.run_java, programs=("javac", "java")),
-    "pmml": _compiled(
-        "pmml", pmml.run, reports=pmml_outputs, programs=("java",), packages=("pypmml",)
-    ),
+    "python": Runner("python", Python),
+    "json": Runner("json", JsonReader),
+    "sqlite": Runner("sql", Sqlite),
+    "duckdb": Runner("sql", DuckDb),
+    "javascript": Runner("javascript", start_javascript, programs=("node",)),
+    "java": Runner("java", start_java, programs=("javac", "java")),
+    "pmml": Runner("pmml", Pmml, programs=("java",), packages=("pypmml",)),
 }

@@ -2,59 +2,104 @@
 
 import json
 import math
-import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from binrules.rules import EXPONENT_LIMIT, Card
-from binrules.verification.probes import Rows
-from binrules.verification.runners.results import Run, from_explanations
+import numpy as np
+from numpy.typing import NDArray
 
-_TESTS: dict[str, Callable[[Any, Any], bool]] = {
-    "missing": lambda value, _: value is None or value != value,
-    "in": lambda value, listed: value in listed,
-    "<=": operator.le,
-    "<": operator.lt,
-    "always": lambda *_: True,
+from binrules.rules import EXPONENT_LIMIT, PER_FEATURE, Card
+from binrules.targets.json_config import render
+from binrules.verification.comparing import Answers
+from binrules.verification.probes import Rows
+from binrules.verification.runners.runtime import Runtime, source
+
+Node = dict[str, Any]
+Array = NDArray[Any]
+
+# Each takes many values at once. A missing one is NaN, in text too.
+_TESTS: dict[str, Callable[[Array, Any], Array]] = {
+    "missing": lambda values, _: values != values,
+    "in": lambda values, listed: np.fromiter(map(listed.__contains__, values.tolist()), bool),
+    "<=": np.less_equal,
+    "<": np.less,
+    "always": lambda values, _: np.ones(len(values), bool),
 }
 
 
-def run(source: str, card: Card, rows: Rows) -> Run:
-    config = json.loads(source, object_hook=_with_sets)
-    return Run("reference reader", from_explanations(card, (_explain(config, row) for row in rows)))
+class JsonReader(Runtime):
+    name = "reference reader"
+
+    def __init__(self, card: Card) -> None:
+        super().__init__(card)
+        self._config = json.loads(source(card, "json", render), object_hook=_with_sets)
+
+    def answers(self, rows: Rows) -> Answers:
+        config, everyone = self._config, np.arange(rows.rows)
+        found: dict[str, Array] = {}
+        points, ranks = [], []
+        for feature in config["features"]:
+            outcomes, chosen = _choices(_outcomes(feature, rows, everyone), rows.rows)
+            for kind in outcomes[0].keys() & PER_FEATURE:
+                found[f"{feature['name']}_{kind}"] = _objects(each[kind] for each in outcomes)[
+                    chosen
+                ]
+            points.append(np.array([each.get("points", 0) for each in outcomes])[chosen])
+            ranks.append(np.array([each.get("reason_rank", np.inf) for each in outcomes])[chosen])
+        if "base_points" in config:
+            found["score"] = sum(points, config["base_points"])
+        if scale := config.get("probability"):
+            exponent = (found["score"] - scale["base_score"]) * scale["slope"]
+            exponent = exponent.clip(-EXPONENT_LIMIT, EXPONENT_LIMIT)
+            found["probability"] = 1 / (1 + scale["base_odds"] * np.exp(exponent))
+        if "bands" in config:
+            matches = _first_matches(config["bands"], found["score"], everyone)
+            bands, chosen = _choices(matches, rows.rows)
+            found["band"] = _objects(each["band"] for each in bands)[chosen]
+        if count := config.get("reason_count"):
+            codes = _objects(feature["reason"]["code"] for feature in config["features"])
+            table = np.array(ranks, float)
+            for place in range(1, count + 1):
+                lowest = table.argmin(axis=0)
+                is_reason = table[lowest, everyone] < np.inf
+                found[f"reason_{place}"] = np.where(is_reason, codes[lowest], np.array(None))
+                table[lowest, everyone] = np.inf
+        return {name: column.tolist() for name, column in found.items()}
 
 
-def _with_sets(node: dict[str, Any]) -> dict[str, Any]:
+def _with_sets(node: Node) -> Node:
     return node | {"value": set(node["value"])} if node.get("test") == "in" else node
 
 
-def _explain(config: dict[str, Any], row: dict[str, Any]) -> dict[str, Any]:
-    found = {}
-    for feature in config["features"]:
-        node = feature
-        while "rules" in node:
-            node = _first_match(node["rules"], row[node["column"]])
-        found[feature["name"]] = node
-    result: dict[str, Any] = {"features": found}
-    if "base_points" in config:
-        result["score"] = config["base_points"]
-        for outcome in found.values():
-            result["score"] += outcome["points"]
-    if scale := config.get("probability"):
-        exponent = (result["score"] - scale["base_score"]) * scale["slope"]
-        exponent = max(-EXPONENT_LIMIT, min(EXPONENT_LIMIT, exponent))
-        result["probability"] = 1 / (1 + scale["base_odds"] * math.exp(exponent))
-    if "bands" in config:
-        result["band"] = _first_match(config["bands"], result["score"])["band"]
-    if "reason_count" in config:
-        pairs = zip(found.values(), config["features"], strict=True)
-        lost = {each["reason_rank"]: by["reason"] for each, by in pairs if "reason_rank" in each}
-        result["reasons"] = [lost[rank] for rank in sorted(lost)[: config["reason_count"]]]
-    return result
+def _outcomes(node: Node, rows: Rows, members: Array) -> Iterator[tuple[Node, Array]]:
+    """Each outcome below the node, with the row numbers among `members` that reach it."""
+    cells = rows.values[node["column"]]
+    if node["type"] == "text":
+        values = _objects(math.nan if each is None else each for each in cells)
+    else:
+        values = np.array(cells, np.float64)
+    for rule, passed in _first_matches(node["rules"], values, members):
+        yield from _outcomes(rule, rows, passed) if "rules" in rule else [(rule, passed)]
 
 
-def _first_match(rules: list[dict[str, Any]], value: Any) -> dict[str, Any]:
+def _first_matches(
+    rules: list[Node], values: Array, members: Array
+) -> Iterator[tuple[Node, Array]]:
     for rule in rules:
-        if _TESTS[rule["test"]](value, rule.get("value")):
-            return rule
-    raise AssertionError("the last rule always matches")
+        passes = _TESTS[rule["test"]](values[members], rule.get("value"))
+        yield rule, members[passes]
+        members = members[~passes]
+    assert not len(members), "the last rule always matches"
+
+
+def _choices(matches: Iterator[tuple[Node, Array]], count: int) -> tuple[list[Node], Array]:
+    """The rules, and each row's position among them."""
+    rules, chosen = [], np.empty(count, np.intp)
+    for position, (rule, members) in enumerate(matches):
+        rules.append(rule)
+        chosen[members] = position
+    return rules, chosen
+
+
+def _objects(values: Iterator[Any]) -> Array:
+    return np.fromiter(values, object)

@@ -6,20 +6,26 @@ from importlib.metadata import version
 
 from binrules.errors import import_extra
 from binrules.rules import Card
-from binrules.targets.pmml import pmml_outputs
+from binrules.targets.pmml import pmml_outputs, render
+from binrules.verification.comparing import Answers
 from binrules.verification.probes import Rows, Value
-from binrules.verification.runners.results import Run
+from binrules.verification.runners.runtime import Runtime, source
 
 
-def run(source: str, card: Card, rows: Rows) -> Run:
-    model = import_extra("pypmml", "pmml").Model.fromString(source)
-    names = list(rows.values)
-    data = [list(map(_in_json, row.values())) for row in rows]
-    # As JSON of our own, since pypmml rounds a DataFrame's numbers to ten decimals.
-    result = json.loads(model.predict(json.dumps({"columns": names, "data": data})))
-    columns = dict(zip(result["columns"], zip(*result["data"], strict=True), strict=True))
-    answers = {output.name: columns[output.name] for output in pmml_outputs(card)}
-    return Run(f"pypmml {version('pypmml')}", answers)
+class Pmml(Runtime):
+    def __init__(self, card: Card) -> None:
+        super().__init__(card)
+        text = source(card, "pmml", render)
+        self._model = import_extra("pypmml", "pmml").Model.fromString(text)
+        self.name = f"pypmml {version('pypmml')}"
+        self.outputs = pmml_outputs(card)
+
+    def answers(self, rows: Rows) -> Answers:
+        data = [list(map(_in_json, row.values())) for row in rows]
+        # As JSON of our own, since pypmml rounds a DataFrame's numbers to ten decimals.
+        question = json.dumps({"columns": list(rows.values), "data": data})
+        result = json.loads(self._model.predict(question))
+        return dict(zip(result["columns"], zip(*result["data"], strict=True), strict=True))
 
 
 def _in_json(value: Value) -> Value:

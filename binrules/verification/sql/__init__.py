@@ -1,1 +1,1 @@
-"""Running generated SQL: on the embedded engines, on the user's database, or as a self-test."""
+"""Running generated SQL: on the user's database, or as a self-test."""

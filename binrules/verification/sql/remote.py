@@ -18,7 +18,7 @@ from binrules.progress import track
 from binrules.rules import Card, Input, Output, available, outputs
 from binrules.targets.sql.query import QueryBuilder, select
 from binrules.targets.sql.spelling import Speller
-from binrules.verification.comparing import Answers, Comparison, compare
+from binrules.verification.comparing import Answers, Comparison, Expected
 from binrules.verification.probes import Rows, probe_rows
 from binrules.verification.sql.inline import (
     InlineColumn,
@@ -27,7 +27,7 @@ from binrules.verification.sql.inline import (
     input_columns,
     probe_speller,
 )
-from binrules.verification.sql.running import answers_from, batches, row_key
+from binrules.verification.sql.running import answers_from, batches, columns_of, queries, row_key
 
 SAMPLE_ROWS = 10_000
 
@@ -60,12 +60,12 @@ def verify_database(
                 _verify_table(database, card, speller, wanted, table, sample or SAMPLE_ROWS)
             ]
         rows = holdable(database.dialect, probe_rows(card))
-        answers = run_inline(database, card, speller, wanted, rows)
-        probed = compare(card, rows, wanted, answers, target="sql", runtime=database.version)
+        answers = _run_inline(database, card, speller, wanted, rows)
+        probed = Expected(card, rows, wanted).compare(answers, "sql", database.version)
         return [probed, *on_table]
 
 
-def run_inline(
+def _run_inline(
     database: Database, card: Card, speller: Speller, wanted: Sequence[Output], rows: Rows
 ) -> Answers:
     speller = probe_speller(card, speller)
@@ -79,7 +79,10 @@ def run_inline(
     for start in track(starts, f"Verifying on {database.dialect.title}", len(starts)):
         part = [replace(each, values=each.values[start : start + step]) for each in columns]
         source = f"({inline_select(database.dialect, part)})"
-        found = answers_from(database, card, speller, wanted, source, len(part[0].values))
+        asked = queries(card, speller, wanted, source)
+        found = answers_from(
+            asked, lambda sql: columns_of(database.query(sql)), len(part[0].values)
+        )
         for name, values in found.items():
             answers[name] += values
     return answers
@@ -107,7 +110,7 @@ def _verify_table(
             rows, answers = _sample(database, card, speller, batch, table, count, stored)
         except DatabaseError as error:  # A failed cast seldom names its column.
             raise DatabaseError("\n".join([str(error), *notes])) from None
-        parts.append(compare(card, rows, batch, answers, target="sql", runtime=runtime))
+        parts.append(Expected(card, rows, batch).compare(answers, "sql", runtime))
     worst = max(parts, key=lambda part: part.mismatched_rows)
     return replace(
         worst,
@@ -156,8 +159,7 @@ def _sample(
         if stored[column] == "money" and speller.type_of(column):
             template = dialect.numbers.from_decimal  # Or it would come with a currency sign.
         builder.carry(template.format(speller.column(column)), builder.free_name(f"in_{position}"))
-    rows = database.query(select(builder.steps(f"({first})")))
-    columns = [list(each) for each in zip(*rows, strict=True)]
+    columns = columns_of(database.query(select(builder.steps(f"({first})"))))
     columns = columns or [[] for _ in (*card.inputs, *wanted)]
     values = {
         column.name: [

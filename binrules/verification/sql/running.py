@@ -1,12 +1,15 @@
 """A card's outputs from a database, in as many queries as its width needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
-from binrules.data.database import Database, DatabaseError
+from binrules.data.database import DatabaseError
 from binrules.rules import PER_FEATURE, Card, Output
 from binrules.targets.sql.query import SCORED, QueryBuilder, select
 from binrules.targets.sql.spelling import Speller
+
+Query = tuple[Sequence[Output], str]
 
 _COLUMNS_PER_QUERY = 200
 
@@ -31,22 +34,32 @@ def row_key(card: Card, speller: Speller) -> str:
     return name
 
 
-def answers_from(
-    database: Database,
-    card: Card,
-    speller: Speller,
-    wanted: Sequence[Output],
-    source: str,
-    row_count: int,
-) -> dict[str, Sequence[Any]]:
+def queries(card: Card, speller: Speller, wanted: Sequence[Output], source: str) -> list[Query]:
     """`source` holds the inputs and `row_key`, which puts the answers back in order."""
-    answers: dict[str, Sequence[Any]] = {}
-    for batch in batches(wanted):
-        builder = QueryBuilder(card, speller, batch, [row_key(card, speller)])
-        rows = database.query(select(builder.steps(source)))
-        if len(rows) != row_count:
-            raise DatabaseError(f"The query gave {len(rows):,} rows for {row_count:,}.")
-        rows.sort(key=lambda row: row[0])
-        columns = list(zip(*rows, strict=True))[1:] if rows else [()] * len(batch)
+    keep = [row_key(card, speller)]
+    return [
+        (batch, select(QueryBuilder(card, speller, batch, keep).steps(source)))
+        for batch in batches(wanted)
+    ]
+
+
+def answers_from(
+    asked: Sequence[Query], fetch: Callable[[str], list[list[Any]]], row_count: int
+) -> dict[str, list[Any]]:
+    """`fetch` runs a query and gives its columns."""
+    answers: dict[str, list[Any]] = {}
+    for batch, sql in asked:
+        keys, *columns = fetch(sql) or [[]]
+        if len(keys) != row_count:
+            raise DatabaseError(f"The query gave {len(keys):,} rows for {row_count:,}.")
+        if keys != sorted(keys):
+            order = sorted(range(row_count), key=keys.__getitem__)
+            columns = [[column[at] for at in order] for column in columns]
         answers |= {output.name: each for output, each in zip(batch, columns, strict=True)}
     return answers
+
+
+def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
+    """Slicing one flat list is several times faster than `zip(*rows)`."""
+    cells, width = list(chain.from_iterable(rows)), len(rows[0]) if rows else 0
+    return [cells[at::width] for at in range(width)]

@@ -1,0 +1,42 @@
+"""The base of every runner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from binrules.rules import PER_FEATURE, Card, available, outputs
+from binrules.targets.header import Header
+from binrules.verification.comparing import Answers
+from binrules.verification.probes import Rows
+
+
+class Runtime(ABC):
+    """A card's generated text, compiled once for any number of batches.
+
+    `name`, such as "Java 17.0.9", is known once a batch has run.
+    """
+
+    name: str
+
+    def __init__(self, card: Card) -> None:
+        self.card = card
+        self.outputs = outputs(card, available(card))
+
+    @abstractmethod
+    def answers(self, rows: Rows) -> Answers:
+        """A column for each of `outputs`. Called from any thread, one batch at a time."""
+
+    def close(self) -> None:  # noqa: B027
+        """Most have nothing to release."""
+
+    def by_column(self, cells: list[Any]) -> Answers:
+        """`cells` holds row after row: each feature's outputs, and then the whole card's."""
+        own = (each for each in self.outputs if each.kind in PER_FEATURE)
+        columns = sorted(own, key=lambda output: output.position)
+        columns += [each for each in self.outputs if each.kind not in PER_FEATURE]
+        return {output.name: cells[at :: len(columns)] for at, output in enumerate(columns)}
+
+
+def source(card: Card, target: str, render: Callable[[Card, Header], str]) -> str:
+    """What `compile` gives without options."""
+    return render(card, Header(card.name, card.fingerprint, target, {}))
