@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, TypeVar
 
-from binrules.data.drivers import Link, described, link_to, secrets_in
+from binrules.data.drivers import Link, Row, described, link_to, secrets_in
 from binrules.errors import BinrulesError, DataError
 from binrules.targets.sql import literals
 from binrules.targets.sql.dialect import Dialect
 from binrules.targets.sql.dialects import dialect_named
 from binrules.targets.sql.spelling import Speller, table_parts
 
-Row = tuple[Any, ...]
 T = TypeVar("T")
 
 # Some engines repeat the whole query, or a Java stack, in an error.
@@ -28,6 +27,7 @@ class Database:
     def __init__(self, link: Link, dialect: Dialect, secrets: list[str]) -> None:
         self.dialect = dialect
         self.connection = link.connection
+        self.gives_arrow = link.relation is not None
         self._link = link
         self._secrets = secrets
 
@@ -49,11 +49,25 @@ class Database:
 
     def columns(self, sql: str) -> list[Any]:
         """The same by column, as Arrow arrays or as tuples. No rows may give no columns."""
-        if arrow := self._link.arrow:
+        if relation := self._link.relation:
             import pyarrow as pa
 
-            return list(self.attempt(lambda: pa.table(arrow(sql))).columns)
+            from_stream = pa.RecordBatchReader.from_stream  # `pa.table` would import pandas.
+            return list(self.attempt(lambda: from_stream(relation(sql)).read_all()).columns)
         return list(zip(*self.query(sql), strict=True))
+
+    def batches(self, sql: str, rows: int) -> Iterator[list[Any]]:
+        """As `columns`, about this many rows at a time. No rows may give no batch."""
+        if relation := self._link.relation:
+            reader = self.attempt(lambda: relation(sql).arrow(rows))
+            batch = self.attempt(lambda: next(reader, reader.schema.empty_table()))
+            while batch is not None:
+                yield batch.columns
+                batch = self.attempt(lambda: next(reader, None))
+            return
+        stream = self.attempt(lambda: iter((self._link.stream or self._link.run)(sql)))
+        while part := self.attempt(lambda: list(islice(stream, rows))):
+            yield list(zip(*part, strict=True))
 
     def query_types(self, query: str) -> dict[str, str]:
         """As `column_types`, for a query in parentheses. A type that isn't known is empty."""

@@ -3,7 +3,7 @@
 import os
 import re
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,7 +22,7 @@ _IN_MEMORY = ":memory:"
 _BARE_MARK_IN_LOGIN = re.compile(r"[^?]*[/#\[\]][^?]*@|[^=]*\?[^=]*@")
 _SECRET_SETTING = re.compile("pass|pwd|secret|token|key", re.IGNORECASE)
 
-Rows = list[tuple[Any, ...]]
+Row = tuple[Any, ...]
 
 # By the top package of a connection's class.
 _DIALECT_OF_PACKAGE = {
@@ -52,11 +52,14 @@ _DIALECT_OF_PACKAGE = {
 
 @dataclass
 class Link:
+    """`stream` is `run` for a SELECT whose rows may not fit in memory, where the driver can."""
+
     connection: Any
     dialect: str | None
-    run: Callable[[str], Rows]
+    run: Callable[[str], list[Row]]
+    stream: Callable[[str], Iterator[Row]] | None = None
     opened: ExitStack = field(default_factory=ExitStack)
-    arrow: Callable[[str], Any] | None = None  # Gives an Arrow stream, where the driver can.
+    relation: Callable[[str], Any] | None = None  # DuckDB's, which gives Arrow.
 
     def close(self) -> None:
         with suppress(Exception):  # A dropped connection has already been reported.
@@ -111,19 +114,22 @@ def _link(connection: Any) -> Link:
         if hasattr(connection, "raw_connection"):
             connection = opened.enter_context(connection.connect())
         known = find_dialect(connection.dialect.name)
-        run = _through_cursor(connection.connection)
-        return Link(connection, known.name if known else None, run, opened)
+        cursor, dialect = connection.connection.cursor, known.name if known else None
+        return Link(connection, dialect, partial(_run, cursor), partial(_stream, cursor), opened)
     dialect = _DIALECT_OF_PACKAGE.get(package)
     if package == "pyspark":
         return Link(
-            connection, dialect, lambda sql: list(map(tuple, connection.sql(sql).collect()))
+            connection,
+            dialect,
+            lambda sql: list(map(tuple, connection.sql(sql).collect())),
+            lambda sql: map(tuple, connection.sql(sql).toLocalIterator()),
         )
     if package == "duckdb":  # Its cursor is a new connection, without this one's temporary tables.
         return Link(
             connection,
             dialect,
             lambda sql: connection.execute(sql).fetchall(),
-            arrow=connection.sql,
+            relation=connection.sql,
         )
     if package == "chdb":
         return Link(connection, dialect, lambda sql: _chdb_rows(connection, sql))
@@ -132,14 +138,16 @@ def _link(connection: Any) -> Link:
     if not hasattr(connection, "cursor"):
         kind = type(connection).__name__
         raise BinrulesError(f"Give a database URL or an open connection, not a {kind}.")
-    return Link(connection, dialect, _through_cursor(connection))
+    unbuffered = connection.cursor
+    if package == "pymysql":
+        unbuffered = partial(connection.cursor, import_module("pymysql.cursors").SSCursor)
+    return Link(connection, dialect, partial(_run, connection.cursor), partial(_stream, unbuffered))
 
 
 def relation_link(relation: Any, view: str) -> Link:
     """To the connection of a DuckDB relation, in which it is known as `view` until closed."""
-
     select = partial(relation.query, view)
-    link = Link(relation, "duckdb", lambda sql: select(sql).fetchall(), arrow=select)
+    link = Link(relation, "duckdb", lambda sql: select(sql).fetchall(), relation=select)
     link.opened.callback(select, f"DROP VIEW {view}")
     return link
 
@@ -154,17 +162,26 @@ def described(connection: Any, sql: str) -> dict[str, str]:
     return {name: kind if isinstance(kind, str) else "" for name, kind in types.items()}
 
 
-def _through_cursor(connection: Any) -> Callable[[str], Rows]:
-    def run(sql: str) -> Rows:
-        with closing(connection.cursor()) as cursor:
+def _run(new_cursor: Callable[[], Any], sql: str) -> list[Row]:
+    with closing(new_cursor()) as cursor:
+        cursor.execute(sql)
+        return list(map(_as_row, cursor.fetchall() if cursor.description else []))
+
+
+def _stream(new_cursor: Callable[[], Any], sql: str) -> Iterator[Row]:
+    with closing(new_cursor()) as cursor:
+        if hasattr(cursor, "stream"):  # psycopg's `execute` would fetch every row.
+            yield from map(_as_row, cursor.stream(sql))
+        else:
             cursor.execute(sql)
-            rows = cursor.fetchall() if cursor.description else []
-        return [tuple(row.values() if isinstance(row, dict) else row) for row in rows]
-
-    return run
+            yield from map(_as_row, iter(cursor.fetchone, None))
 
 
-def _chdb_rows(connection: Any, sql: str) -> Rows:
+def _as_row(row: Any) -> Row:
+    return tuple(row.values() if isinstance(row, dict) else row)
+
+
+def _chdb_rows(connection: Any, sql: str) -> list[Row]:
     """Through Arrow, since chdb's own cursor goes through JSON and loses NaN and infinities."""
     table = connection.query(sql, "ArrowTable")
     return list(zip(*(column.to_pylist() for column in table.columns), strict=True))

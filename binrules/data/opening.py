@@ -7,7 +7,7 @@ from binrules.data.database_table import is_in_database
 from binrules.data.frames import open_frame
 from binrules.data.in_memory import RowSource
 from binrules.data.samples import Source
-from binrules.data.source import DataFile
+from binrules.data.source import as_data_file
 from binrules.data.table import Table
 from binrules.errors import DataError
 from binrules.rules import Card
@@ -23,7 +23,7 @@ def open_source(data: Any, card: Card | None = None) -> Source:
     if isinstance(data, str | os.PathLike):
         from binrules.data.reading import is_large
 
-        data = data if isinstance(data, DataFile) else DataFile(data)
+        data = as_data_file(data)
         if is_large(data):
             from binrules.data.pushdown.files import FileRelation
             from binrules.data.pushdown.source import SqlSource
@@ -45,7 +45,7 @@ def open_table(data: Any, card: Card | None = None) -> Table:
     if isinstance(data, str | os.PathLike):
         from binrules.data.reading import read_file
 
-        source = data if isinstance(data, DataFile) else DataFile(data)
+        source = as_data_file(data)
         if source.parts() != [source]:
             raise DataError(
                 f"{source} is a pattern, but this takes one file. score_file takes both."

@@ -87,6 +87,10 @@ class DataFile(os.PathLike[str]):
         raise DataError(f"No file matches {self}.")
 
 
+def as_data_file(path: PathLike) -> DataFile:
+    return path if isinstance(path, DataFile) else DataFile(path)
+
+
 def missing_words(data: object, card: "Card | None" = None) -> list[str]:
     """The `na` of a file, and that with which the card was fitted."""
     given = data.na if isinstance(data, DataFile) else ()

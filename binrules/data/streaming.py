@@ -12,8 +12,8 @@ from binrules.data.buffers import from_result
 from binrules.data.database_table import DatabaseTable
 from binrules.data.delimited import MANY_ROWS
 from binrules.data.file_table import FileTable, Notes
-from binrules.data.reading import read_batches
-from binrules.data.source import DataFile
+from binrules.data.reading import column_batches
+from binrules.data.source import as_data_file
 from binrules.data.writing import write_tables
 from binrules.files import PathLike, refuse_overwrite
 from binrules.parallel import map_columns
@@ -23,7 +23,6 @@ from binrules.scoring import Column, Texts, evaluate, match
 from binrules.spec import Feature, Spec
 
 _MOST_EXAMPLES = 5
-_SLICE_ROWS = 100_000
 
 
 @dataclass
@@ -64,19 +63,17 @@ def score_file(
     """Write the kept columns and then the results, in bounded memory and in the rows' order.
 
     `output` is a CSV, TSV or Parquet file, or None for CSV on standard output. A database scores
-    its own rows: the results come back all at once, in no order, and `features` is empty.
+    its own rows: the results come back in no order, and `features` is empty.
     """
     card = lower(spec)
     if isinstance(data, DatabaseTable):
         from binrules.data.pushdown.scoring import fetch_scores
 
-        fetched = fetch_scores(card, data, keep, emit)
-        slices = (fetched.slice(at, _SLICE_ROWS) for at in range(0, len(fetched) or 1, _SLICE_ROWS))
-        return Scored([], len(fetched), marked_cells=write_tables(slices, output, verbatim))
+        return _write(fetch_scores(card, data, keep, emit), output, verbatim, Scored([]))
     kept = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
     wanted = outputs(card, emit, kept)
-    source = data if isinstance(data, DataFile) else DataFile(data)
-    refuse_overwrite(output, *source.parts())
+    parts, needed = as_data_file(data).parts(), [*(each.name for each in card.inputs), *kept]
+    refuse_overwrite(output, *parts)
     scored = Scored([Coverage(feature.name) for feature in card.features])
     notes = Notes()
 
@@ -84,17 +81,27 @@ def score_file(
         return batch, *_score_batch(spec.features, card, batch, kept, wanted)
 
     def tables() -> Iterator[Any]:
-        done = map_columns(work, read_batches(source, card, kept), MANY_ROWS)
-        for batch, table, coverage in track(done, "Scoring"):
-            scored.rows += batch.rows
+        batches = (batch for part in parts for batch in column_batches(part, card, needed))
+        for batch, table, coverage in track(map_columns(work, batches, MANY_ROWS), "Scoring"):
             scored.empty_rows += batch.empty_rows
             notes.update(batch.notes)
             for total, part in zip(scored.features, coverage, strict=True):
                 total.add(part)
             yield table
 
-    scored.marked_cells = write_tables(tables(), output, verbatim)
+    _write(tables(), output, verbatim, scored)
     scored.reading = notes.sentences()
+    return scored
+
+
+def _write(
+    tables: Iterable[Any], output: PathLike | None, verbatim: bool, scored: Scored
+) -> Scored:
+    def counted(table: Any) -> Any:
+        scored.rows += len(table)
+        return table
+
+    scored.marked_cells = write_tables(map(counted, tables), output, verbatim)
     return scored
 
 

@@ -1,11 +1,14 @@
 """Scores and the monitoring query, computed by the engine."""
 
+from decimal import Decimal
+
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import binrules
+from binrules.data.pushdown import fetching
 from tests.engines import NAMES, on_engines
 from tests.scale.rows import RECIPE, awkward, frame, loaded, text
 
@@ -149,7 +152,8 @@ def test_a_table_made_through_sqlalchemy_is_committed(engine, card):
 
 
 @on_engines(*NAMES)
-def test_scores_come_back_to_a_file(engine, card, tmp_path):
+def test_scores_come_back_to_a_file(engine, card, tmp_path, monkeypatch):
+    monkeypatch.setattr(fetching, "_BATCH_CELLS", 2_000)
     emit = ["score", "reasons", "label", "woe"]
     with loaded(engine, COLUMNS) as table:
         for name in ("scores.csv", "scores.parquet"):
@@ -157,6 +161,29 @@ def test_scores_come_back_to_a_file(engine, card, tmp_path):
     assert done.rows == 600 == len((tmp_path / "scores.csv").read_bytes().splitlines()) - 1
     found = pq.read_table(tmp_path / "scores.parquet").sort_by("loan_id").drop_columns("loan_id")
     assert found.to_pydict() == binrules.score(card, FRAME, emit).to_pydict()
+
+
+@pytest.mark.parametrize(
+    ("engine", "first", "later", "expected"),
+    [
+        ("sqlite", "NULL", "7", [None, 7]),
+        ("sqlite", "7", "0.5", [7.0, 0.5]),
+        ("sqlite", "7.0", "'a'", ["7.0", "a"]),
+        ("sqlite", "9007199254740993", "0.5", ["9007199254740993", "0.5"]),
+        ("postgres", "123.5", "0.25", [Decimal("123.50"), Decimal("0.25")]),
+    ],
+    indirect=["engine"],
+)
+def test_a_kept_column_has_the_type_of_all_its_batches(
+    engine, card, tmp_path, monkeypatch, first, later, expected
+):
+    monkeypatch.setattr(fetching, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(fetching, "_BYTES_IN_MEMORY", 1)
+    kept, path = f"CASE loan_id WHEN 0 THEN {first} ELSE {later} END", tmp_path / "scores.parquet"
+    with engine.table(COLUMNS) as table:
+        query = f"SELECT *, {kept} AS id FROM {table} WHERE loan_id < 2"
+        binrules.score_file(card, binrules.DatabaseTable(engine.db, query=query), path, keep="id")
+    assert repr(pq.read_table(path)["id"].to_pylist()) == repr(expected)
 
 
 @on_engines("duckdb", "postgres")

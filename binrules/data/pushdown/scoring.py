@@ -3,15 +3,14 @@
 import dataclasses
 import re
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
-
-import pyarrow as pa
 
 from binrules.data.database import Database, DatabaseError, open_database
 from binrules.data.database_table import DatabaseTable, is_spark_frame
 from binrules.data.names import folded
+from binrules.data.pushdown.fetching import fetch_tables
 from binrules.data.pushdown.tables import TableRelation, open_relation
 from binrules.errors import BinrulesError
 from binrules.rules import Card, Output, available, lower, outputs
@@ -56,12 +55,10 @@ def score_table(
 
 def fetch_scores(
     card: Card, data: DatabaseTable, keep: str | Sequence[str], emit: str | Iterable[str] | None
-) -> Any:
-    """What `score_table` would store, as an Arrow table. It needs only SELECT."""
+) -> Iterator[Any]:
+    """What `score_table` would store, as Arrow tables. It needs only SELECT."""
     relation = open_relation(data, card)
-    query, names = _kept_and_results(relation, card, keep, emit)
-    columns = relation.database.columns(query) or [()] * len(names)
-    return pa.Table.from_arrays(list(map(_as_arrow, columns)), names)
+    return fetch_tables(relation, *_kept_and_results(relation, card, keep, emit))
 
 
 def score_frame(card: Card, data: Any, wanted: Sequence[Output], *, as_features: bool) -> Any:
@@ -112,16 +109,6 @@ def _kept_and_results(
     kept = list(dict.fromkeys(names.all[names.position(each)] for each in listed(keep)))
     wanted = outputs(card, emit, kept)
     return _query(relation, card, wanted, kept), [*kept, *(each.name for each in wanted)]
-
-
-def _as_arrow(fetched: Any) -> Any:
-    """Values that no file has a type for, such as UUIDs, become their text."""
-    if isinstance(fetched, pa.ChunkedArray):
-        return fetched
-    with suppress(pa.ArrowException, OverflowError, TypeError):
-        if not isinstance((values := pa.array(fetched)).type, pa.BaseExtensionType):
-            return values
-    return pa.array([None if each is None else str(each) for each in fetched])
 
 
 def _query(relation: TableRelation, card: Card, wanted: Sequence[Output], kept: list[str]) -> str:
