@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Literal
@@ -63,7 +64,7 @@ def fit_to_table(
     found = database.column_types(table, speller.keep_case)
     is_exact = database.dialect.names.case_sensitive
     by_identity = {name if is_exact else name.lower(): kind for name, kind in found.items()}
-    stored, types = {}, dict(speller.types)
+    stored, types, tests = {}, dict(speller.types), _tests(card)
     for column in card.inputs:
         name = speller.name_of(column)
         if speller.identity(name) not in by_identity:
@@ -72,7 +73,8 @@ def fit_to_table(
                 f"{hint(name, found)} To read another, use --column FEATURE=COLUMN."
             )
         stored[column] = by_identity[speller.identity(name)]
-        needed = declaration(speller, column, stored[column], _largest_mark(card, column))
+        largest = _largest_mark(tests[column]) if column.type == "number" else 0
+        needed = declaration(speller, column, stored[column], largest)
         if needed and speller.type_of(column) is None:
             types[column.name] = needed
     return replace(speller, types=types), stored
@@ -111,11 +113,12 @@ def doubts(speller: Speller, stored: Mapping[Input, str]) -> Iterator[str]:
 
 def lost_codes(card: Card, speller: Speller, stored: Mapping[Input, str]) -> Iterator[str]:
     """A sentence for each code that a float32 column stores as another number."""
+    tests = _tests(card)
     for column, type_name in stored.items():
         if column.type != "number" or storage(speller, type_name) != "float32":
             continue
         subject = type_clause(speller, column, type_name)
-        for test in _tests(card, column):
+        for test in tests[column]:
             codes = test.values if isinstance(test, OneOf) else ()
             for code in codes:
                 (held,) = struct.unpack("f", struct.pack("f", code))
@@ -138,15 +141,18 @@ def _casts_exactly(decimal_type: str, largest: float) -> bool:
     return precision <= most or max(largest, 1) < 10.0 ** (most - scale)
 
 
-def _tests(card: Card, column: Input) -> Iterator[Test]:
-    trees = (tree for feature in card.features for tree in feature.tree.walk())
-    return (rule.test for tree in trees if tree.input == column for rule in tree.rules)
+def _tests(card: Card) -> dict[Input, list[Test]]:
+    tests: dict[Input, list[Test]] = defaultdict(list)
+    for feature in card.features:
+        for tree in feature.tree.walk():
+            tests[tree.input] += (rule.test for rule in tree.rules)
+    return tests
 
 
-def _largest_mark(card: Card, column: Input) -> float:
+def _largest_mark(tests: list[Test]) -> float:
     """Beyond its cuts and codes, no rounding moves a value to another bin."""
     marks: list[Any] = [0]
-    for test in _tests(card, column) if column.type == "number" else ():
+    for test in tests:
         if isinstance(test, OneOf):
             marks += test.values
         elif isinstance(test, AtMost | Below):

@@ -23,20 +23,14 @@ class Notes:
         self.remarks: dict[str, set[str]] = {}
         self.missing_words: dict[str, set[str]] = {}
 
-    def update(self, other: "Notes") -> None:
+    def update(self, other: "Notes", *only: str) -> None:
+        """Add the other's notes or, given some columns, `only` those about them."""
         for ours, theirs in (
             (self.remarks, other.remarks),
             (self.missing_words, other.missing_words),
         ):
-            for name, found in theirs.items():
-                ours.setdefault(name, set()).update(found)
-
-    def about(self, column: str) -> "Notes":
-        part = Notes()
-        part.remarks = {name: each for name, each in self.remarks.items() if name == column}
-        if column in self.missing_words:
-            part.missing_words[column] = self.missing_words[column]
-        return part
+            for name in theirs.keys() & only if only else theirs:
+                ours.setdefault(name, set()).update(theirs[name])
 
     def forget(self, column: str) -> None:
         self.remarks.pop(column, None)

@@ -1,5 +1,6 @@
 """The rows of a Parquet file."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -56,40 +57,50 @@ class ParquetTable(FileTable):
 
 def read_parquet(source: DataFile) -> ParquetTable:
     """Each column is read when it is first asked for."""
-    with _opened(source) as file:
-        names, rows = _names(file, source), file.metadata.num_rows
+    # Opening takes time for every column, and Arrow doesn't promise that threads can share a file.
+    opened_by = cache(lambda thread: _open(source))
 
     @cache
     def cells(name: str) -> Any:
-        with _opened(source) as file:
-            return file.read([name], use_threads=False)[name]
+        with _reporting(source):
+            return opened_by(threading.get_ident()).read([name], use_threads=False)[name]
 
-    return ParquetTable(source, names, rows, cells, 1)
+    with _reporting(source):
+        file = opened_by(threading.get_ident())
+        return ParquetTable(source, _names(file, source), file.metadata.num_rows, cells, 1)
+
+
+def without_rows(source: DataFile) -> ParquetTable:
+    """The columns and their types alone."""
+    with _reporting(source), _open(source) as file:
+        empty = file.read_row_groups([])
+        return ParquetTable(source, _names(file, source), 0, empty.column, 1)
 
 
 def parquet_batches(source: DataFile, wanted: Sequence[str]) -> Iterator[ParquetTable]:
-    with _opened(source, _BUFFER_BYTES) as file:
+    with _reporting(source), _open(source, _BUFFER_BYTES) as file:
         names = _names(file, source)
         needed = list(dict.fromkeys(names.all[names.position(name)] for name in wanted))
         needed = needed or names.all[:1]
-        batches = file.iter_batches(max(1, _BATCH_CELLS // len(needed)), columns=needed)
         if not file.metadata.num_rows:
-            yield ParquetTable(source, names, 0, file.read(needed).column, 1)
+            yield without_rows(source)
         first_row = 1
-        for batch in batches:
+        for batch in file.iter_batches(max(1, _BATCH_CELLS // len(needed)), columns=needed):
             table = pa.Table.from_batches([batch])
             yield ParquetTable(source, names, len(table), table.column, first_row)
             first_row += len(table)
 
 
+def _open(source: DataFile, buffer_size: int = 0) -> Any:
+    Path(source).open("rb").close()  # Python says plainly why a file can't be opened.
+    return pq.ParquetFile(str(Path(source).absolute()), pre_buffer=False, buffer_size=buffer_size)
+
+
 @contextmanager
-def _opened(source: DataFile, buffer_size: int = 0) -> Iterator[Any]:
+def _reporting(source: DataFile) -> Iterator[None]:
     with reporting(source):
-        Path(source).open("rb").close()  # Python says plainly why a file can't be opened.
         try:
-            path = str(Path(source).absolute())
-            with pq.ParquetFile(path, pre_buffer=False, buffer_size=buffer_size) as file:
-                yield file
+            yield
         except pa.ArrowException as error:
             raise DataError(f"Can't read {source} as Parquet: {error}") from None
 

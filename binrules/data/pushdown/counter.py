@@ -102,8 +102,8 @@ class SqlCounter(Counter):
         return Occurrences(cells.keys[-1], cells.rows)
 
     def approximation(self, name: str) -> str | None:
-        for question, cells in self._cells.items():
-            if question.name != name or name not in self._crowded:
+        for question, cells in self._cells.items() if name in self._crowded else ():
+            if question.name != name:
                 continue
             if cells.is_pooled.any():
                 return (

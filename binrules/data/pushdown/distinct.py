@@ -1,7 +1,5 @@
 """A column's distinct values as a small Table, to which the rules for rows in memory apply."""
 
-from typing import Any
-
 import numpy as np
 
 from binrules.data.names import Names
@@ -38,7 +36,3 @@ def _as_table(relation: Relation, name: str, key: Key, column: Column) -> Table:
         stored = NumpyColumn(column)
         stored.type = key.type
     return ValueTable(Names([name]), len(column), lambda _: stored, lambda _: "in some rows")
-
-
-def listed(column: Column) -> list[Any]:
-    return list(column.tolist())

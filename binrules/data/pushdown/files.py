@@ -10,6 +10,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from binrules.data.buffers import from_numpy, from_result
 from binrules.data.database import DatabaseError, open_database
 from binrules.data.file_table import FileTable, Notes
 from binrules.data.names import Names, folded
+from binrules.data.parquet import without_rows
 from binrules.data.periods import is_dated as holds_dates
 from binrules.data.pushdown.relation import SERIAL, Key, Relation
 from binrules.data.pushdown.scratch import Scratch
@@ -75,12 +77,12 @@ class FileRelation(Relation):
         return "by position"
 
     def is_categorical(self, name: str) -> bool:
-        return self._is_typed and self._first_batch(name).is_categorical(name)
+        return self._typed is not None and self._typed.is_categorical(name)
 
     def order_of(self, name: str) -> Sequence[Any] | None:
-        if not self._is_typed or not (batch := self._first_batch(name)).is_ordered(name):
+        if self._typed is None or not self._typed.is_ordered(name):
             return None
-        return batch.stored(name).distinct().levels
+        return self._first_batch(name).stored(name).distinct().levels
 
     def types(self, wanted: Iterable[Wanted]) -> list[ColumnType]:
         wanted = [(self.find(name), categorical) for name, categorical in wanted]
@@ -120,9 +122,10 @@ class FileRelation(Relation):
             _arrow(read_columns(part, self.card, [name]), name, column_type)
         raise stream.failure
 
-    @property
-    def _is_typed(self) -> bool:
-        return format_of(self.parts[0]) == "parquet"
+    @cached_property
+    def _typed(self) -> FileTable | None:
+        """The first file's columns, if it declares their types."""
+        return without_rows(self.parts[0]) if format_of(self.parts[0]) == "parquet" else None
 
     def _all_names(self) -> Names:
         """For a fit, also the columns that the first file lacks, so that none goes unnoticed."""
@@ -170,7 +173,7 @@ class FileRelation(Relation):
 
     def _read(self, batch: FileTable, at: int, name: str, column_type: ColumnType) -> Any:
         alias, values = self._alias(name, column_type), _arrow(batch, name, column_type)
-        self._notes[alias].update(batch.notes.about(batch.find(name)))
+        self._notes[alias].update(batch.notes, batch.find(name))
         if self._scratch:
             self._scratch.put(alias, at, values)
         return values
@@ -180,7 +183,7 @@ class FileRelation(Relation):
         found: dict[Wanted, set[ColumnType | None]] = {each: set() for each in wanted}
         names = list(dict.fromkeys(name for name, _ in wanted))
         batches: Iterable[tuple[DataFile, FileTable]] = self._batches(names)
-        if self._is_typed:
+        if self._typed is not None:
             first = self._first_batch(*names)
             if all(first.stored(name).type and not _is_blank(first, name) for name in names):
                 batches = [(self.parts[0], first)]
@@ -215,6 +218,7 @@ class _Stream:
         self, types: dict[str, Any], batches: Callable[[], Iterator[tuple[int, list[Any]]]]
     ) -> None:
         self.batches = batches
+        # Without this attribute, DuckDB 1.4 uses up the stream to learn its columns.
         self.schema = pa.schema({SERIAL: pa.int64(), **types})
         self.failure: BaseException | None = None
 

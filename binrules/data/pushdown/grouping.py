@@ -20,6 +20,7 @@ from binrules.targets.sql import literals
 from binrules.targets.sql.dialect import Dialect
 
 _SHARE_OF_QUERY_BYTES = 0.7
+_ARMS_IN_A_RUN = 20
 
 
 @dataclass(frozen=True)
@@ -193,29 +194,27 @@ class _Scan:
         return f"r.binrules_{name}"
 
     def _pick(self, name: str, choices: Sequence[str | None]) -> bool:
-        arms = [
-            f"WHEN {k} THEN {self._compute(f'{name}_{k}', sql)}"
-            for k, sql in enumerate(choices)
-            if sql is not None
-        ]
-        if arms:
-            self.picked[name] = f"CASE j.k {' '.join(arms)} END"
-        return bool(arms)
+        columns = {k: self._compute(f"{name}_{k}", sql) for k, sql in enumerate(choices) if sql}
+        if columns:
+            self.picked[name] = _by_place(columns)
+        return bool(columns)
 
     def _counted(self, source: str) -> str:
         rows = f"SELECT {_listed(self.computed)}\nFROM {source} t"
         if self.selection.conditions:
             rows += "\nWHERE " + " AND ".join(self.selection.conditions)
-        joined = f"(\n{rows}\n{self.dialect.counting.fence}) r"
+        fence = self.dialect.counting.fence
+        joined = f"(\n{rows}\n{fence}) r"
         if self.tabulations:
             places = (
                 f"SELECT {k} AS k{self.dialect.no_table}" for k in range(len(self.tabulations))
             )
             joined += f" CROSS JOIN ({' UNION ALL '.join(places)}) j"
         groups = {name: f"u.{name}" for name in self.grouped}
+        # Without the second fence, SQLite sorts all of a row's keys once for each of them.
         return (
             f"SELECT {_listed(groups | self.figures)}\n"
-            f"FROM (\nSELECT {_listed(self.picked)}\nFROM {joined}\n) u\n"
+            f"FROM (\nSELECT {_listed(self.picked)}\nFROM {joined}\n{fence}) u\n"
             f"GROUP BY {', '.join(groups.values())}"
         )
 
@@ -272,6 +271,18 @@ def changed_rows(how: str) -> DataError:
 def double(dialect: Dialect, value: float) -> str:
     """In parentheses, so that a minus sign before it can't start a comment."""
     return f"({literals.double(dialect, value)})"
+
+
+def _by_place(columns: dict[int, str]) -> str:
+    """The k-th column. An engine tries each arm in turn, so many arms go in runs."""
+    places, arms = list(columns), [f"WHEN {k} THEN {sql}" for k, sql in columns.items()]
+    if len(arms) <= 2 * _ARMS_IN_A_RUN:
+        return f"CASE j.k {' '.join(arms)} END"
+    runs = (slice(at, at + _ARMS_IN_A_RUN) for at in range(0, len(arms), _ARMS_IN_A_RUN))
+    arms = [
+        f"WHEN j.k <= {places[run][-1]} THEN CASE j.k {' '.join(arms[run])} END" for run in runs
+    ]
+    return f"CASE {' '.join(arms)} END"
 
 
 def _listed(columns: dict[str, str]) -> str:

@@ -15,7 +15,7 @@ from binrules.data.migration import IdPair, Migration, count_bin_pairs, count_sc
 from binrules.data.periods import read_groups
 from binrules.data.pushdown import expressions
 from binrules.data.pushdown.counter import SqlCounter
-from binrules.data.pushdown.distinct import distinct_values, listed
+from binrules.data.pushdown.distinct import distinct_values
 from binrules.data.pushdown.grouping import (
     Cells,
     Selection,
@@ -171,9 +171,9 @@ class SqlSample(Sample):
     def split_at_day(self, column: str, first: Any) -> tuple[Sample, Sample]:
         key, cells, days = self._by_day(column)
         is_later = days >= first
-        later = sorted(set(listed(cells.keys[0][is_later])))
+        later: list[Any] = cells.keys[0][is_later].tolist()
         counted = replace(cells, keys=[cells.keys[1], is_later.astype(np.float64)])
-        return self._split(key.one_of(self.relation.dialect, later), counted)
+        return self._split(key.one_of(self.relation.dialect, sorted(set(later))), counted)
 
     def split_at_random(self, share: float, seed: int) -> tuple[Sample, Sample]:
         # The rows of an earlier draw must not decide this one.
@@ -211,4 +211,4 @@ def _flag(condition: str) -> Key:
 
 
 def _hashable(column: Any) -> list[Any]:
-    return [None if each != each else each for each in listed(column)]
+    return [None if each != each else each for each in column.tolist()]

@@ -13,7 +13,7 @@ from binrules.data.labels import (
     unusable_weight,
     warn_of_blanks,
 )
-from binrules.data.pushdown.distinct import distinct_values, listed
+from binrules.data.pushdown.distinct import distinct_values
 from binrules.data.pushdown.grouping import Selection, double
 from binrules.data.pushdown.relation import Key, Relation
 from binrules.data.pushdown.sample import SqlSample
@@ -84,7 +84,7 @@ class SqlSource(Source):
         if target is not None:
             matched = match_labels(table, target, event, multiclass, known)
             codes, classes = matched.codes.astype(np.intp), matched.classes
-        values = listed(cells.keys[0])
+        values = cells.keys[0].tolist()
         arms = [
             f"WHEN {key.one_of(dialect, sorted({values[at] for at in places}))} THEN {code}"
             for code in range(len(classes))
