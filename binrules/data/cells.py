@@ -22,6 +22,7 @@ from binrules.scoring import Numbers, Texts
 
 _CELLS_TRIED_FIRST = 64
 _CELLS_SAMPLED = 2_000
+_TIMESTAMP = r"^(?:(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d.*|(\d[\d./-]{5,9}) \d\d?:\d\d(?::\d\d)?$)"
 
 
 class CellTable(FileTable):
@@ -83,7 +84,10 @@ class CellTable(FileTable):
     def _distinct_dates(self, name: str) -> Distinct:
         cells = self.cells(name)
         if self.date_format is None:  # Timestamps are all different, but their days are few.
-            cells = pc.replace_substring_regex(cells, r"^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d.*", r"\1")
+            if self.spelling.na:  # Such a word may include a time.
+                trimmed = pc.utf8_trim_whitespace(cells) if self.spelling.trim else cells
+                cells, _ = without(trimmed, self.spelling.na)
+            cells = pc.replace_substring_regex(cells, _TIMESTAMP, r"\1\2")
         return self._present(name, cells)
 
     def _present(self, name: str, cells: Any) -> Distinct:
@@ -187,8 +191,10 @@ class CellTable(FileTable):
         return "text"
 
     def _is_all_numbers(self, name: str) -> bool:
+        # A few cells show most text. They are read slowly, so a short batch gives fewer.
+        tried = min(_CELLS_TRIED_FIRST, 1 + self.rows // 1_000)
         try:
-            for cell in self.cells(name)[:_CELLS_TRIED_FIRST].drop_null().to_pylist():
+            for cell in self.cells(name)[:tried].drop_null().to_pylist():
                 self._number(cell)
             self._numbers(name, self._number)
         except (ValueError, DataError):
@@ -219,6 +225,8 @@ def _first_code(cells: Any) -> str | None:
         zeros = zeros[offsets[zeros + 1] - offsets[zeros] > 1]
         zeros = zeros[content[offsets[zeros] + 1] >= ord("0")]
         rows = np.concatenate([zeros, np.flatnonzero(first <= ord(" "))])
+        if not len(rows):
+            continue
         suspects = pc.ascii_trim_whitespace(chunk.take(from_numpy(rows)))
         if len(codes := suspects.filter(pc.match_substring_regex(suspects, r"^0\d+$"))):
             return str(codes[0])

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from binrules.data.streams import text_blocks
 from binrules.errors import DataError
 
 Records = dict[int, dict[str, Any]]
+
+_PLAIN = {str, type(None)}
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -33,7 +35,7 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def json_records(source: DataFile) -> Iterator[Records]:
+def _blocks(source: DataFile) -> Iterator[Records]:
     """Blocks of objects by line number."""
     line = 0
     for block in text_blocks(source):
@@ -45,31 +47,50 @@ def json_records(source: DataFile) -> Iterator[Records]:
         yield records
 
 
-def json_keys(source: DataFile, enough: Collection[str]) -> list[str]:
+def read_json(source: DataFile) -> tuple[list[str], list[Batch]]:
+    """Every key and every row, in one pass."""
+    keys: dict[str, Any] = {}
+    batches = [_batch(records, keys) for records in _noting_keys(source, keys)]
+
+    def widened(batch: Batch) -> Batch:
+        absent = pa.chunked_array([pa.nulls(len(batch.lines), pa.string())])
+        return Batch([*batch.columns, *[absent] * (len(keys) - len(batch.columns))], batch.lines)
+
+    return list(keys), list(map(widened, batches))
+
+
+def stream_json(source: DataFile, enough: Collection[str]) -> tuple[list[str], Iterator[Batch]]:
     """Every key in the file or, given some names, every key until those have been seen."""
     keys: dict[str, Any] = {}
-    for records in json_records(source):
-        for record in records.values():
-            keys.update(record)
+    for _ in _noting_keys(source, keys):
         if enough and keys.keys() >= set(enough):
             break
+    return list(keys), (_batch(records, keys) for records in _blocks(source))
+
+
+def _noting_keys(source: DataFile, keys: dict[str, Any]) -> Iterator[Records]:
+    for records in _blocks(source):
+        for record in records.values():
+            keys.update(record)
+        yield records
     if not keys:
         raise DataError(f"{source} is empty.")
-    return list(keys)
 
 
-def json_batch(records: Records, keys: Sequence[str]) -> Batch:
+def _batch(records: Records, keys: Iterable[str]) -> Batch:
     """A key that a row leaves out is null in that row."""
-    columns = []
-    for key in keys:
-        values = [record.get(key) for record in records.values()]
-        try:
-            cells = pa.array(values, pa.string())
-        except pa.ArrowTypeError:
-            texts = [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]
-            cells = pa.array(texts, pa.string())
-        columns.append(pa.chunked_array([cells]))
+    row_type = pa.struct(dict.fromkeys(keys, pa.string()))
+    try:
+        rows = pa.array(records.values(), row_type)
+    except pa.ArrowTypeError:
+        rows = pa.array(list(map(_as_texts, records.values())), row_type)
+    columns = [pa.chunked_array([cells]) for cells in rows.flatten()]
     return Batch(columns, np.fromiter(records, np.int64, len(records)))
+
+
+def _as_texts(record: dict[str, Any]) -> dict[str, Any]:
+    """Booleans, lists and objects become their JSON."""
+    return record | {k: json.dumps(v) for k, v in record.items() if type(v) not in _PLAIN}
 
 
 def _record(text: str, line: int, source: DataFile) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """A data file as one Table, or as a stream of them."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,7 @@ import pyarrow as pa
 from binrules.data.cells import CellTable
 from binrules.data.delimited import Batch, delimited_batches, lines_of
 from binrules.data.file_table import FileTable
+from binrules.data.json_lines import read_json, stream_json
 from binrules.data.layout import SAMPLED_ROWS, sniff
 from binrules.data.names import Names
 from binrules.data.source import DataFile, missing_words
@@ -39,13 +41,13 @@ class _TextFile:
     """A file whose cells are text, opened as far as its first row."""
 
     source: DataFile
+    categories: dict[str, frozenset[str]]
     names: Names
     spelling: Spelling
     batches: Iterable[Batch]
     unit: str = "line"
     empty_is_null: bool = True
     padded: bool = False
-    categories: dict[str, frozenset[str]] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Batch]:
         rows, last = 0, None
@@ -98,14 +100,8 @@ def read_file(source: DataFile, card: Card | None = None) -> FileTable:
         from binrules.data.parquet import read_parquet
 
         return read_parquet(_as_fitted(source, card))
-    file = _open_text(source, card, ())
+    file = _open_text(source, card, None)
     return file.table(list(file))
-
-
-def read_batches(source: DataFile, card: Card, also: Sequence[str] = ()) -> Iterator[FileTable]:
-    """At least one table, each with the card's inputs and the columns in `also`."""
-    for part in source.parts():
-        yield from column_batches(part, card, [*(each.name for each in card.inputs), *also])
 
 
 def read_columns(source: DataFile, card: Card | None, wanted: Sequence[str]) -> FileTable:
@@ -145,32 +141,30 @@ def _as_fitted(source: DataFile, card: Card | None) -> DataFile:
     return replace(source, na=missing_words(source, card))
 
 
-def _open_text(source: DataFile, card: Card | None, wanted: Sequence[str]) -> _TextFile:
+def _open_text(source: DataFile, card: Card | None, wanted: Sequence[str] | None) -> _TextFile:
+    """`wanted` is None if the whole file will be held."""
     source = _as_fitted(source, card)
     expected = [each.name for each in card.inputs] if card else []
-    known: dict[str, Any] = {"categories": _categories(card) if card else {}}
+    text_file = partial(_TextFile, source, _categories(card) if card else {})
     if format_of(source) == "workbook":
         from binrules.data.workbooks import read_sheet
 
         heading, spelling, batch = read_sheet(source, expected)
-        return _TextFile(source, heading.header(source), spelling, [batch], "row", **known)
+        return text_file(heading.header(source), spelling, [batch], unit="row")
     if format_of(source) == "json":
-        from binrules.data.json_lines import json_batch, json_keys, json_records
-
-        keys = json_keys(source, wanted and [*wanted, *source.text, *source.numeric])
         if source.decimal == ",":
             raise DataError(f"{source} is JSON, whose decimal mark is '.'. Leave out --decimal.")
+        enough = [*wanted, *source.text, *source.numeric] if wanted else []
+        keys, batches = read_json(source) if wanted is None else stream_json(source, enough)
         spelling = Spelling(percent=source.percent, na=tuple(source.na), trim=False)
-        batches = (json_batch(records, keys) for records in json_records(source))
-        names = Names(keys, str(source))
-        return _TextFile(source, names, spelling, batches, empty_is_null=False, **known)
+        return text_file(Names(keys, str(source)), spelling, batches, empty_is_null=False)
     blocks = text_blocks(source)
     first = next(blocks, b"")
     head = list(islice(lines_of(first), (source.skip or 0) + SAMPLED_ROWS))
     layout = sniff(head, source, expected)
     rows = delimited_batches(chain([first], blocks), layout, source)
-    names, padded = layout.heading.header(source), layout.padded and layout.separator != " "
-    return _TextFile(source, names, layout.spelling, rows, padded=padded, **known)
+    padded = layout.padded and layout.separator != " "
+    return text_file(layout.heading.header(source), layout.spelling, rows, padded=padded)
 
 
 def _categories(card: Card) -> dict[str, frozenset[str]]:

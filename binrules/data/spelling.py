@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 
 Role = Literal["decimal", "thousands", "unknown"]
@@ -31,6 +32,8 @@ _DRESSED = re.compile(
 _SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 _LONGEST_NUMBER = 1_200
+# Which marks fit depends on no digit but 0, so a file's many numbers have few shapes.
+_TO_SHAPE = str.maketrans("23456789", "11111111")
 
 
 class UnclearNumberError(ValueError):
@@ -109,7 +112,7 @@ class Spelling:
 
 def is_number(cell: str) -> bool:
     """Whether some spelling reads the cell as a finite number."""
-    return _parts(cell.strip()) is not None
+    return bool(_fitting_marks(_shape(cell)))
 
 
 def has_currency(cell: str) -> bool:
@@ -118,8 +121,17 @@ def has_currency(cell: str) -> bool:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that these cells prove: 1,5 proves the comma, and 1,500 nothing."""
-    readings = (parts[1] for cell in cells if (parts := _parts(cell.strip())))
-    return {next(iter(each)) for each in readings if len(each) == 1}
+    return {marks for marks in map(_fitting_marks, map(_shape, cells)) if len(marks) == 1}
+
+
+def _shape(cell: str) -> str:
+    return cell.strip()[: _LONGEST_NUMBER + 1].translate(_TO_SHAPE)
+
+
+@lru_cache(4_096)
+def _fitting_marks(shape: str) -> str:
+    parts = _parts(shape)
+    return "".join(parts[1]) if parts else ""
 
 
 def _parts(text: str) -> tuple[str, dict[str, str], str, str] | None:

@@ -1,8 +1,8 @@
 """A file's text, unpacked and decoded."""
 
 import bz2
-import codecs
 import gzip
+import io
 import lzma
 import zipfile
 import zlib
@@ -24,7 +24,7 @@ _UNPACKERS: dict[str, Any] = {
 }
 PACKED = (*_UNPACKERS, ".zip")
 
-BLOCK_BYTES = 4 * 2**20
+BLOCK_CHARACTERS = 4 * 2**20
 LONGEST_LINE = 16 * 2**20
 
 
@@ -42,28 +42,19 @@ def reporting(source: DataFile) -> Iterator[None]:
 def text_blocks(source: DataFile) -> Generator[bytes, None, None]:
     """The file's text as UTF-8, in blocks of whole lines, with line ends as they are written."""
     with reporting(source), ExitStack() as stack:
-        file = stack.enter_context(_unpacked(source, stack))
-        chunks = iter(lambda: file.read(BLOCK_BYTES), b"")
-        text = codecs.iterdecode(chunks, source.encoding or "utf-8")
-        for position, block in enumerate(_whole_lines(map(str.encode, text), source)):
-            if position == 0 and b"\0" in block[:4]:  # UTF-16 can pass for UTF-8.
-                raise _not_text(source)
-            yield block.removeprefix(codecs.BOM_UTF8) if position == 0 else block
-
-
-def _whole_lines(chunks: Iterator[bytes], source: DataFile) -> Iterator[bytes]:
-    held = b""
-    for chunk in chunks:
-        last_feed = chunk.rfind(b"\n")
-        end = 1 + max(last_feed, chunk.rfind(b"\r", last_feed + 1, -1))  # LF may follow a last CR.
-        if end:
-            yield held + memoryview(chunk)[:end]
-            held = b""
-        held += chunk[end:]
-        if len(held) > LONGEST_LINE:
-            raise DataError(f"{source} has a line longer than the limit of {LONGEST_LINE:,} bytes.")
-    if held:
-        yield held
+        text = io.TextIOWrapper(_unpacked(source, stack), source.encoding or "utf-8", newline="")
+        stack.enter_context(text)
+        block = text.read(BLOCK_CHARACTERS).removeprefix("\ufeff")
+        if "\0" in block[:4]:  # UTF-16 can pass for UTF-8.
+            raise _not_text(source)
+        while block:
+            rest_of_line = text.readline(LONGEST_LINE + 1).encode()
+            if len(rest_of_line) > LONGEST_LINE:
+                raise DataError(
+                    f"{source} has a line longer than the limit of {LONGEST_LINE:,} bytes."
+                )
+            yield block.encode() + rest_of_line
+            block = text.read(BLOCK_CHARACTERS)
 
 
 def _unpacked(source: DataFile, stack: ExitStack) -> IO[bytes]:

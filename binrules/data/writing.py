@@ -72,7 +72,8 @@ class _CsvWriter:
         for position, table in enumerate(tables):
             names = table.column_names
             if position == 0:
-                file.write(self._lines([self._text(from_strings([name])) for name in names]))
+                header = self._text(from_strings(names))
+                file.write(self._lines([header[at : at + 1] for at in range(len(names))]))
             if len(table):
                 file.write(self._lines(list(map(self._cells, names, table.columns))))
         file.flush()
@@ -87,32 +88,34 @@ class _CsvWriter:
         values = column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks)
         if pa.types.is_integer(values.type):
             return values.cast(pa.string())
-        if pa.types.is_float64(values.type):  # WOE has few values, and printing one is slow.
-            distinct = values.dictionary_encode()
-            return distinct.dictionary.cast(pa.string()).take(distinct.indices)
         try:
-            return self._text(values.cast(pa.string()))
+            # Most columns have few values, and spelling one is slow.
+            is_double = pa.types.is_float64(values.type)
+            distinct = (values if is_double else values.cast(pa.string())).dictionary_encode()
         except pa.ArrowException:
             raise DataError(
                 f"Column {name!r} holds {values.type}, which CSV can't. Write to a .parquet file."
             ) from None
+        levels, codes = distinct.dictionary, distinct.indices
+        return (levels.cast(pa.string()) if is_double else self._text(levels, codes)).take(codes)
 
-    def _text(self, cells: Any) -> Any:
+    def _text(self, levels: Any, codes: Any = None) -> Any:
+        """Each level is written once, or wherever `codes` give its position."""
         if not self.verbatim:
-            cells = self._marked(cells)
-        awkward = pc.match_substring_regex(cells, self.needs_quotes)
+            levels = self._marked(levels, codes)
+        awkward = pc.match_substring_regex(levels, self.needs_quotes)
         if not awkward.true_count:
-            return cells
-        doubled = pc.replace_substring(cells, '"', '""')
+            return levels
+        doubled = pc.replace_substring(levels, '"', '""')
         quoted = pc.binary_join_element_wise(self.quote, doubled, self.quote, self.nothing)
-        return pc.if_else(awkward, quoted, cells)
+        return pc.if_else(awkward, quoted, levels)
 
-    def _marked(self, cells: Any) -> Any:
+    def _marked(self, cells: Any, codes: Any) -> Any:
         suspects = cells.filter(pc.match_substring_regex(cells, _FORMULA))
         suspects = suspects.filter(pc.invert(pc.match_substring_regex(suspects, _PLAIN_NUMBER)))
         formulas = [cell for cell in suspects.unique().to_pylist() if not is_number(cell)]
         if not formulas:
             return cells
         risky = pc.is_in(cells, value_set=from_strings(formulas))
-        self.marked += risky.true_count
+        self.marked += (risky if codes is None else risky.take(codes)).true_count
         return pc.if_else(risky, pc.binary_join_element_wise(self.mark, cells, self.nothing), cells)

@@ -68,6 +68,16 @@ def test_an_ambiguous_date_names_its_flag(tmp_path, cell, date_format):
     assert read_groups(table, "x", "day").tolist() == ["2024-02-03", None]
 
 
+@pytest.mark.parametrize(
+    ("day", "never"),
+    [("2024-02-13 10:00:00", "1900-01-01 00:00:00"), ("13/02/2024 9:30", "01/01/1900 00:00")],
+)
+def test_a_time_that_means_missing(tmp_path, day, never):
+    (path := tmp_path / "x.csv").write_text(f"x,y\n{day},1\n{never},2\n{never} ,3\n")
+    table = open_table(DataFile(path, na=never))
+    assert read_groups(table, "x", "day").tolist() == ["2024-02-13", None, None]
+
+
 def test_a_mistyped_date_is_not_a_segment():
     with pytest.raises(BinrulesError, match="'2024-02-30'"):
         groups([*DAYS, "2024-02-30"])

@@ -46,7 +46,7 @@ def test_output_formats(cli, name):
 
 @pytest.mark.parametrize("name", ["many.csv", "many.parquet", "many.jsonl"])
 def test_batches_keep_the_order(cli, monkeypatch, credit, name):
-    monkeypatch.setattr(streams, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 500)
     monkeypatch.setattr(parquet, "_BATCH_CELLS", 100)
     frame = pd.DataFrame({"id": range(600), "age": [20, 30, None] * 200, "housing": "boat"})
     frame.to_csv("many.csv", index=False)
@@ -59,7 +59,7 @@ def test_batches_keep_the_order(cli, monkeypatch, credit, name):
 
 
 def test_a_failed_or_interrupted_run_leaves_the_old_output(cli, folder, monkeypatch):
-    monkeypatch.setattr(streams, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 100)
     (folder / "out.csv").write_text("old")
     (folder / "in.csv").write_text(ROWS + "1,2,own\n" * 500 + "1,old,own\n")
     run = cli("score", "spec.json", "in.csv", "-o", "out.csv")
@@ -98,6 +98,11 @@ def test_text_is_not_run_as_a_formula(cli):
     assert pq.read_table("out.parquet")["=id"].to_pylist() == formulas + harmless
 
 
+def test_each_marked_cell_is_counted(folder, credit):
+    (folder / "in.csv").write_text("=id,age,housing\n" + "=1,1,own\n,1,own\nb,1,own\n" * 3)
+    assert binrules.score_file(credit, "in.csv", "out.csv", keep="=id").marked_cells == 4
+
+
 def test_no_rows_gives_just_the_header(cli, folder):
     (folder / "in.csv").write_text("id,age,housing\n")
     pd.read_csv("in.csv").to_parquet("in.parquet")
@@ -130,7 +135,7 @@ def test_what_was_missing_when_fitting_stays_missing(folder, name):
 
 
 def test_the_notes_of_all_batches_are_merged(folder, monkeypatch, credit):
-    monkeypatch.setattr(streams, "BLOCK_BYTES", 40)
+    monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 40)
     (folder / "in.csv").write_text("age,housing\nNA,own\n" + "1,own\n" * 30 + "?,own\n")
     scored = binrules.score_file(credit, "in.csv", "out.csv")
     assert scored.reading == ["age: '?', 'NA' read as missing"]

@@ -22,7 +22,7 @@ def as_large(monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(reading, "LARGE_BYTES", 0)
             patch.setattr(reading, "LARGE_CELLS", 0)
-            patch.setattr(streams, "BLOCK_BYTES", 2**14)
+            patch.setattr(streams, "BLOCK_CHARACTERS", 2**14)
             patch.setattr(parquet, "_BATCH_CELLS", 2_000)
             return function()
 
