@@ -14,6 +14,8 @@ BAD_INPUT = 2
 
 def visible(text: str) -> str:
     """Users' text with its control characters spelt out, so that it can't drive the terminal."""
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
