@@ -1,6 +1,7 @@
 import json
 import math
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -97,6 +98,25 @@ def test_each_group_equals_its_rows_alone(fitted):
         pd.testing.assert_frame_equal(ours.reset_index(drop=True), theirs.reset_index(drop=True))
     assert ("2024-Q4", "utilisation", "psi") in alerts(drift)
     assert ("2024-Q1", "utilisation", "psi") not in alerts(drift)
+
+
+def test_a_database_gives_the_same_json(counted, rows):
+    rows["region"] = ["north", "south"] * 2500
+    ours, theirs = (monitor(counted, each, by="region") for each in (rows, duckdb.from_df(rows)))
+    assert json.dumps(ours.to_dict()) == json.dumps(theirs.to_dict())
+
+
+def test_labelled_and_unlabelled_groups_each_equal_their_rows_alone(fitted):
+    later = loans(4000, 2024, downturn=2).assign(g=list("abcd") * 1000, w=[1, 2, 3, 0.1, 5] * 800)
+    later["bad"] = later.bad.where(later.g != "a").mask(later.g == "c", 0)
+    drift = monitor(fitted, later, by="g", weight="w")
+    assert not drift.table("reversals").empty
+    for group, own in later.groupby("g"):
+        alone = monitor(fitted, own, weight="w").to_dict()
+        for name in ("features", "reversals"):
+            ours = [row for row in drift.to_dict()[name] if row["group"] == group]
+            for row, wanted in zip(ours, alone[name], strict=True):
+                assert row == dict.fromkeys(row) | wanted | {"group": group}
 
 
 def test_rows_without_a_label_or_a_group_still_count(counted, rows, recwarn):

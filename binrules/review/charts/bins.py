@@ -15,7 +15,7 @@ from binrules.review.charts.chart import (
     named_axis,
     stacked_bars,
 )
-from binrules.review.tables import Binning
+from binrules.review.tables.binning import Binning, event_rates
 
 _MOST_CLASSES_NAMED = 8
 
@@ -35,8 +35,7 @@ def bins_chart(binning: Binning) -> Chart | None:
         bars = stacked_bars(names, counts / counts.sum(), [None] * len(names), 0.6)
         has_legend = len(names) <= _MOST_CLASSES_NAMED
         return Chart("Share of rows by bin and class", bars, x, PERCENT, has_legend=has_legend)
-    rows = counts.sum(axis=1)
-    rates = counts[:, 1] / np.where(rows > 0, rows, np.nan)
+    rows, rates = counts.sum(axis=1), event_rates(counts)
     # A gap parts the outcomes that have no order, such as missing, from the line.
     gaps = sorted(set(range(1, len(rows))) - {at + 1 for at in binning.neighbours})
     line_x, line_y = np.insert([places, rates], gaps, np.nan, axis=1)

@@ -27,7 +27,7 @@ _RAMP = np.array([(24, 42, 122), (34, 98, 170), (42, 166, 194), (128, 206, 186),
 
 def shares_chart(labels: Sequence[str], shares: Floats) -> Chart:
     """`shares` is bins × (training, now)."""
-    places = np.arange(len(labels))
+    places = np.arange(len(labels), dtype=np.float64)
     bars = [
         Bars("Share in training", places - 0.18, shares[:, 0], PALE, 0.36),
         Bars("Share now", places + 0.18, shares[:, 1], NAVY, 0.36),

@@ -42,7 +42,8 @@ def _ks(samples: Samples) -> Chart:
 
 
 def _calibration(samples: Samples) -> Chart:
-    dots, top = [], 0.0
+    dots: list[Line] = []
+    top = 0.0
     for sample, (colour, _) in zip(samples, SERIES, strict=False):
         cells = [cell for cell in sample.scores if cell.predicted is not None and any(cell.counts)]
         predicted = [cell.predicted or 0 for cell in cells]

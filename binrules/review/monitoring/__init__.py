@@ -3,11 +3,12 @@
 from dataclasses import fields
 from typing import Any
 
-from binrules.errors import BinrulesError, hint, listing
+from binrules.data.opening import open_source
+from binrules.data.samples import Grouping
+from binrules.errors import BinrulesError, DataError, hint, listing
 from binrules.review.monitoring.comparison import compare
 from binrules.review.monitoring.drift import Drift
 from binrules.review.monitoring.limits import Limits
-from binrules.review.monitoring.observing import Request, observe
 from binrules.review.tables import binnings
 from binrules.review.tables.performance import samples
 from binrules.rules import lower
@@ -43,11 +44,29 @@ def monitor(
     require_counts(spec)
     if target is not None and binnings(spec)[0].binary_counts is None:
         raise BinrulesError("Event rates need a spec with two classes. Leave the target out.")
-    observed = observe(spec, data, Request(by, period, target, event, weight))
-    groups = list(compare(spec, observed, chosen))
-    drift = Drift(spec, groups, chosen, observed.by, observed.target, observed.weight)
+    card, training = lower(spec), spec.training
+    source = open_source(data, card)
+    if training and target is None and len(training.counts) == 2:
+        target = source.find_if_present(training.target)
+    if training and weight is None:
+        weight = source.find_if_present(training.weight)
+    # Unlabelled rows count too, since recent rows drift before they mature.
+    rows = source.every_row(target, event, weight, training.classes if training else ())
+    if not rows.size:
+        weighing = "" if weight is None else " with a weight above 0"
+        raise DataError(f"The data has no rows{weighing}.")
+    by = None if by is None else source.find(by)
+    groups = compare(
+        spec, rows.tallies(card, None if by is None else Grouping(by, period)), by, chosen
+    )
+    drift = Drift(spec, groups, chosen, by, _name(target, "target"), _name(weight, "weight"))
     _require_measurable(drift)
     return drift
+
+
+def _name(column: Any, role: str) -> str | None:
+    """The target and the weight may also be arrays."""
+    return column if column is None or isinstance(column, str) else role
 
 
 def require_dates(by: str | None, period: str | None) -> None:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from binrules import metrics
+from binrules.data.samples import Tallies
 from binrules.metrics import ScoreTable
 from binrules.review.monitoring.findings import Finding, examine_feature, examine_score
 from binrules.review.monitoring.limits import Limits
-from binrules.review.monitoring.observing import Observed
-from binrules.review.monitoring.spread import Spread
-from binrules.review.tables import Binning, binnings
+from binrules.review.monitoring.spread import Spread, spreads
+from binrules.review.tables import binnings
 from binrules.review.tables.performance import range_labels, samples, score_counts
 from binrules.rules import lower
 from binrules.scoring import probability
@@ -39,69 +39,64 @@ class Group:
         return [*([self.score] if self.score else []), *self.features]
 
 
-def compare(spec: Spec, observed: Observed, limits: Limits) -> Iterator[Group]:
-    """All rows together, then each group."""
-    comparer = _Comparer(spec, observed, limits)
-    yield comparer.group(ALL, list(range(len(observed.rows))))
-    for at, name in enumerate(observed.groups):
-        if observed.rows[at]:
-            yield comparer.group(repr(name) if name in _OWN_NAMES else name, [at])
+def compare(spec: Spec, found: Tallies, by: str | None, limits: Limits) -> list[Group]:
+    """All rows together, then each group that has any. Every list here is in that order."""
+    places = [at for at in range(len(found.groups)) if found.rows[at]]
+    names = [found.groups[at] for at in places]
+    names = [ALL, *(repr(name) if name in _OWN_NAMES else name for name in names)]
+    rows = [int(each) for each in (found.rows.sum(), *found.rows[places])]
+    first = found.bins[0].by_outcome
+    counts = np.array([first.sum(axis=(0, 1)), *first[places].sum(axis=1)])
+    row_weights = counts.sum(axis=1) / rows
+
+    def totals(weights: Floats) -> Floats:
+        return np.append(weights.sum(), weights[places].sum(axis=1))
+
+    features = []
+    for binning, tally in zip(binnings(spec), found.bins, strict=True):
+        by_outcome = tally.by_outcome
+        now = np.concatenate([by_outcome.sum(axis=0, keepdims=True), by_outcome[places]])
+        missing, unseen = totals(tally.missing), totals(tally.unlisted)
+        findings = examine_feature(binning, now, row_weights, missing, unseen, limits)
+        # Such a feature has one value in each group, which is no drift.
+        if any(tree.input.name == by for tree in binning.rules.tree.walk()):
+            findings[1:] = [Finding(each.name, each.spread, limits) for each in findings[1:]]
+        features.append(findings)
+    scores: Sequence[Finding | None] = [None] * len(names)
+    if found.scores:
+        tables = [_merged(found.scores), *(found.scores[at] for at in places)]
+        scores = list(_score_findings(spec, tables, row_weights, limits))
+    return list(map(Group, names, rows, counts, scores, zip(*features, strict=True)))
 
 
-class _Comparer:
-    def __init__(self, spec: Spec, observed: Observed, limits: Limits) -> None:
-        self.card = lower(spec)
-        self.observed = observed
-        self.limits = limits
-        self.binnings = binnings(spec)
-        self.tallies = [(each.by_outcome, each.missing, each.unlisted) for each in observed.tallies]
-        self.samples = {each.sample: each for each in samples(spec)}
-
-    def group(self, name: str, places: list[int]) -> Group:
-        rows = int(self.observed.rows[places].sum())
-        counts = self.tallies[0][0][places].sum(axis=(0, 1))
-        row_weight = float(counts.sum() / rows)
-        features = []
-        for binning, (now, missing, unseen) in zip(self.binnings, self.tallies, strict=True):
-            assert binning.counts is not None
-            labels = [outcome.label for outcome in binning.rules.outcomes]
-            spread = Spread(
-                labels, binning.counts, binning.row_weight, now[places].sum(axis=0), row_weight
-            )
-            if name != ALL and self._is_grouped_by(binning):
-                features.append(Finding(binning.name, spread, self.limits))
-            else:
-                weights = (missing[places].sum(), unseen[places].sum())
-                features.append(examine_feature(binning, spread, *weights, self.limits))
-        score = self._score(places, row_weight) if self.card.has_points else None
-        return Group(name, rows, counts, score, features)
-
-    def _is_grouped_by(self, binning: Binning) -> bool:
-        """Such a feature has one value in each group, which is no drift."""
-        return any(tree.input.name == self.observed.by for tree in binning.rules.tree.walk())
-
-    def _score(self, places: list[int], row_weight: float) -> Finding:
-        table = _merged([self.observed.scores[at] for at in places])
-        baseline = self.samples.get("holdout") or self.samples.get("training")
-        finding = examine_score(table, self._score_spread(table, row_weight), baseline, self.limits)
-        labelled = table.counts[:, :-1].sum(axis=1)
-        if self.card.probability:
+def _score_findings(
+    spec: Spec, tables: Sequence[ScoreTable], row_weights: Floats, limits: Limits
+) -> Iterator[Finding]:
+    card, measured = lower(spec), {each.sample: each for each in samples(spec)}
+    training = measured.get("training")
+    over_deciles: Sequence[Spread | None] = [None] * len(tables)
+    if training and training.scores:
+        over_deciles = _score_spreads(training, tables, row_weights)
+    for table, spread in zip(tables, over_deciles, strict=True):
+        finding = examine_score(table, spread, measured.get("holdout", training), limits)
+        if card.probability:
             # Over the rows that have a label, if any do, to stand beside their event rate.
+            labelled = table.counts[:, :-1].sum(axis=1)
             weights = labelled if labelled.any() else table.counts.sum(axis=1)
-            chances = probability(self.card, table.scores)
+            chances = probability(card, table.scores)
             finding.figures["predicted_rate"] = float(np.average(chances, weights=weights))
-        return finding
+        yield finding
 
-    def _score_spread(self, table: ScoreTable, row_weight: float) -> Spread | None:
-        """Over the deciles of the training data."""
-        training = self.samples.get("training")
-        if training is None or not training.scores:
-            return None
-        before = score_deciles(training)
-        now = np.zeros((len(before.scores), table.counts.shape[1]))
-        np.add.at(now, np.searchsorted(before.scores, table.scores), table.counts)
-        labels = range_labels(before.scores.tolist())
-        return Spread(labels, before.counts, before.counts.sum() / training.rows, now, row_weight)
+
+def _score_spreads(
+    training: Performance, tables: Sequence[ScoreTable], row_weights: Floats
+) -> list[Spread]:
+    before = score_deciles(training)
+    now = np.zeros((len(tables), len(before.scores), tables[0].counts.shape[1]))
+    for counts, table in zip(now, tables, strict=True):
+        np.add.at(counts, np.searchsorted(before.scores, table.scores), table.counts)
+    labels = range_labels(before.scores.tolist())
+    return spreads(labels, before.counts, before.counts.sum() / training.rows, now, row_weights)
 
 
 def score_deciles(training: Performance) -> ScoreTable:

@@ -1,8 +1,7 @@
 """How rows spread over bins now, against how they did in training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,47 +25,23 @@ percent = Field("", "", "share").show
 class Spread:
     """`before` is bins × classes. `now` has the same columns, and a last for unlabelled rows.
 
-    Without labels `now` has only that last column. A row's weight is its sample's mean weight.
+    Without labels `now` has only that last column. `shares` is bins × (before, now), and `sizes`
+    holds the rows on those two sides.
     """
 
     labels: Sequence[str]
     before: Floats
-    before_row_weight: float
     now: Floats
-    row_weight: float
-
-    @cached_property
-    def rows_before(self) -> Floats:
-        return np.asarray(self.before.sum(axis=1) / self.before_row_weight)
-
-    @cached_property
-    def rows_now(self) -> Floats:
-        return np.asarray(self.now.sum(axis=1) / self.row_weight)
-
-    @cached_property
-    def shares(self) -> Floats:
-        """Bins × (before, now)."""
-        return stats.class_shares(np.column_stack([self.rows_before, self.rows_now]))
-
-    @cached_property
-    def psi_parts(self) -> Floats:
-        return stats.psi_parts(self.rows_before, self.rows_now)
-
-    @property
-    def psi(self) -> float:
-        return float(self.psi_parts.sum())
-
-    @cached_property
-    def outcomes(self) -> Floats | None:
-        """Bins × (goods, bads), if there are both."""
-        labelled = self.now[:, :-1]
-        return labelled if labelled.size and labelled.sum(axis=0).all() else None
+    sizes: tuple[float, float]
+    shares: Floats
+    psi_parts: Floats
+    psi: float
 
     def is_chance(self, shares: Floats) -> bool:
         """Could so few rows show these shares (bins × (before, now)) without any drift?"""
-        if round(self.rows_now.sum()) >= FEW_ROWS:
+        if round(self.sizes[1]) >= FEW_ROWS:
             return False
-        before, now = (shares[shares.any(axis=1)] * [self.rows_before.sum(), self.rows_now.sum()]).T
+        before, now = (shares[shares.any(axis=1)] * self.sizes).T
         return bool(stats.p_values(stats.chi_squares(before, now), len(now) - 1) > CHANCE)
 
     def moved(self) -> list[int]:
@@ -82,18 +57,34 @@ class Spread:
         )
 
     def rows(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "bin": label,
-                "rows": plain_number(now.sum()),
-                "training_share": float(shares[0]),
-                "share": float(shares[1]),
-                "psi": float(psi),
-                "training_rate": ratio(before[1], before.sum()) if len(now) > 1 else None,
-                "bads": plain_number(now[1]) if len(now) > 1 else None,
-                "event_rate": ratio(now[1], now[:2].sum()) if len(now) > 1 else None,
-            }
-            for label, before, now, shares, psi in zip(
-                self.labels, self.before, self.now, self.shares, self.psi_parts, strict=True
-            )
-        ]
+        columns: dict[str, Iterable[Any]] = {
+            "bin": self.labels,
+            "rows": map(plain_number, self.now.sum(axis=1).tolist()),
+            "training_share": self.shares[:, 0].tolist(),
+            "share": self.shares[:, 1].tolist(),
+            "psi": self.psi_parts.tolist(),
+        }
+        if self.now.shape[1] > 1:
+            columns["training_rate"] = [ratio(row[1], sum(row)) for row in self.before.tolist()]
+            columns["bads"] = map(plain_number, self.now[:, 1].tolist())
+            columns["event_rate"] = [ratio(row[1], row[0] + row[1]) for row in self.now.tolist()]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def spreads(
+    labels: Sequence[str], before: Floats, row_weight: float, now: Floats, row_weights: Floats
+) -> list[Spread]:
+    """One for each group of `now`, which is groups × bins × classes.
+
+    A row weighs the mean of its sample: `row_weight` before, and one of `row_weights` now.
+    """
+    rows_before, rows_now = before.sum(axis=1) / row_weight, now.sum(axis=2) / row_weights[:, None]
+    sides = np.empty((len(labels), 2, len(now)))
+    sides[:, 0], sides[:, 1] = rows_before[:, None], rows_now.T
+    shares = stats.class_shares(sides)
+    parts = stats.psi_parts(sides[:, 0], sides[:, 1]).T.copy()
+    size, sizes, psi = rows_before.sum(), rows_now.sum(axis=1).tolist(), parts.sum(axis=1).tolist()
+    return [
+        Spread(labels, before, now[at], (size, sizes[at]), shares[..., at], parts[at], psi[at])
+        for at in range(len(now))
+    ]

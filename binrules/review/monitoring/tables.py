@@ -32,6 +32,17 @@ _FEATURE_FIELDS = [
     Field("reversals", "Rev.", "count"),
     _STATUS,
 ]
+_BIN_FIELDS = [
+    BIN,
+    ROWS,
+    Field("training_share", "Training", "share"),
+    Field("share", "Now", "share"),
+    PSI,
+    Field("points_shift", "Points", "shift"),
+    Field("bads", "Bads", "count", detail=True),
+    Field("training_rate", "Rate then", "share"),
+    Field("event_rate", "Rate now", "share"),
+]
 
 
 def digest(drift: "Drift") -> list[Grid]:
@@ -121,9 +132,7 @@ def overview(drift: "Drift") -> Grid:
 
 
 def features(group: Group) -> Grid:
-    rows = [
-        {"feature": each.name, **each.figures, "status": each.status} for each in group.features
-    ]
+    rows = [{"feature": each.name, **each.row} for each in group.features]
     notes = [f"Watch: PSI above {WATCH_PSI}."]
     if shifts := [row["points_shift"] for row in rows if "points_shift" in row]:
         shift = sum(shifts)
@@ -137,8 +146,7 @@ def features(group: Group) -> Grid:
 
 def history(groups: Sequence[Group], position: int) -> Grid:
     """One feature from group to group."""
-    findings = [(group.name, group.features[position]) for group in groups]
-    rows = [{"group": name, **each.figures, "status": each.status} for name, each in findings]
+    rows = [{"group": group.name, **group.features[position].row} for group in groups]
     fields = [GROUP, *(field for field in _FEATURE_FIELDS if not field.detail)]
     return Grid("By group", filled(fields, rows), rows)
 
@@ -147,19 +155,8 @@ def bins(finding: Finding, title: str = "Bins") -> Grid:
     rows = finding.spread.rows() if finding.spread else []
     for row, shift in zip(rows, finding.bin_shifts, strict=False):
         row["points_shift"] = shift
-    fields = [
-        BIN,
-        ROWS,
-        Field("training_share", "Training", "share"),
-        Field("share", "Now", "share"),
-        PSI,
-        Field("points_shift", "Points", "shift"),
-        Field("bads", "Bads", "count", detail=True),
-        Field("training_rate", "Rate then", "share"),
-        Field("event_rate", "Rate now", "share"),
-    ]
     total = {"bin": "total", "rows": sum(row["rows"] for row in rows), **finding.figures}
-    return Grid(title, filled(fields, rows), rows, total if rows else None)
+    return Grid(title, filled(_BIN_FIELDS, rows), rows, total if rows else None)
 
 
 def bin_grids(group: Group) -> list[Grid]:

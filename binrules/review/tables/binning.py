@@ -76,7 +76,8 @@ class Binning:
             return {}
         total = count_cells(self.counts.sum(axis=0), self.counts.sum())
         if self.binary_counts is not None:
-            total |= separation(self.counts, self.row_weight)
+            total["iv"] = float(stats.iv_parts(self.counts, self.row_weight).sum())
+            total["ks"] = float(stats.ks_parts(self.counts).max())
             total["strength"] = strength(total["iv"])
         return total
 
@@ -196,9 +197,10 @@ def count_cells(counts: stats.Floats, all_rows: float) -> dict[str, Any]:
     return cells | {"goods": goods, "bads": bads, "event_rate": ratio(bads, rows)}
 
 
-def separation(counts: stats.Floats, row_weight: float) -> dict[str, float]:
-    iv = stats.iv_parts(counts, row_weight).sum()
-    return {"iv": float(iv), "ks": float(stats.ks_parts(counts).max())}
+def event_rates(counts: stats.Floats) -> stats.Floats:
+    """NaN for a bin with no rows."""
+    rows = counts.sum(axis=1)
+    return np.asarray(counts[:, 1] / np.where(rows > 0, rows, np.nan))
 
 
 def strength(iv: float) -> str:
