@@ -24,9 +24,15 @@ class Frame(ValueTable, ABC):
     def __init__(self, native: Any, names: Sequence[object], rows: int, note: str = "") -> None:
         super().__init__(Names(names, note=note), rows, self._column)
         self.native = native
+        self._stored: dict[int, Stored] = {}
+
+    def _column(self, position: int) -> Stored:
+        if position not in self._stored:
+            self._stored[position] = stored_column(self._values(position))
+        return self._stored[position]
 
     @abstractmethod
-    def _column(self, position: int) -> Stored: ...
+    def _values(self, position: int) -> Any: ...
 
     def values_by_column(self) -> Sequence[Sequence[Any]] | None:
         """Every cell as a Python value, where one call costs less than a call for each column."""
@@ -44,17 +50,13 @@ class PandasFrame(Frame):
         self.labels = native.columns.tolist()
         super().__init__(native, self.labels, len(native))
         self._lock = Lock()
-        self._stored: dict[int, Stored] = {}
 
-    def _column(self, position: int) -> Stored:
-        if position not in self._stored:
-            label = self.labels[position]
-            with self._lock:  # pandas promises no thread safety, even for reading.
-                # By label is twice as fast, where a label means one column.
-                by_label = type(label) is str and self.native.columns.is_unique
-                series = self.native[label] if by_label else self.native.iloc[:, position]
-            self._stored[position] = stored_column(series)
-        return self._stored[position]
+    def _values(self, position: int) -> Any:
+        label = self.labels[position]
+        with self._lock:  # pandas promises no thread safety, even for reading.
+            # By label is twice as fast, where a label means one column.
+            by_label = type(label) is str and self.native.columns.is_unique
+            return self.native[label] if by_label else self.native.iloc[:, position]
 
     def where(self, row: int) -> str:
         return f"index {self.native.index[row : row + 1].tolist()[0]!r}"
@@ -76,8 +78,8 @@ class ArrowFrame(Frame):
     def __init__(self, native: Any) -> None:
         super().__init__(native, native.column_names, len(native))
 
-    def _column(self, position: int) -> Stored:
-        return stored_column(self.native.column(position))
+    def _values(self, position: int) -> Any:
+        return self.native.column(position)
 
     def series(self, name: str, result: Result) -> Any:
         array = from_result(result)
@@ -95,12 +97,11 @@ class NarwhalsFrame(Frame):
         self.is_lazy = is_lazy
 
     def _column(self, position: int) -> Stored:
-        series = self.native.get_column(self.header.all[position])
-        return stored_column(series.to_native() if self._is_polars else series.to_arrow())
+        return stored_column(self._values(position))  # Not kept, since it may be a copy.
 
-    @property
-    def _is_polars(self) -> bool:
-        return bool(self.native.implementation.is_polars())
+    def _values(self, position: int) -> Any:
+        series = self.native.get_column(self.header.all[position])
+        return series.to_native() if self.native.implementation.is_polars() else series.to_arrow()
 
     def values_by_column(self) -> Sequence[Sequence[Any]]:
         return list(zip(*self.native.rows(), strict=True))
@@ -140,8 +141,8 @@ class ColumnsFrame(Frame):
             )
         super().__init__(native, list(native), max(lengths, default=0), note)
 
-    def _column(self, position: int) -> Stored:
-        return stored_column(self.columns[position])
+    def _values(self, position: int) -> Any:
+        return self.columns[position]
 
     def series(self, name: str, result: Result) -> Any:
         return _as_array(result)
@@ -159,12 +160,12 @@ class RecordsFrame(ColumnsFrame):
             keys.update(record)
         super().__init__({key: [each.get(key, _ABSENT) for each in records] for key in keys})
 
-    def _column(self, position: int) -> Stored:
+    def _values(self, position: int) -> Any:
         for row, value in enumerate(self.columns[position]):
             if value is _ABSENT:
                 name = self.header.all[position]
                 raise DataError(f"The row at position {row:,} has no {name!r}. Missing is None.")
-        return super()._column(position)
+        return self.columns[position]
 
     def frame(self, results: Mapping[str, Result]) -> Any:
         rows = zip(*(result.tolist() for result in results.values()), strict=True)

@@ -1,8 +1,10 @@
 """A column as a frame or a file stores it, before anything is decided about its values."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ from binrules.scoring import Numbers, look_up
 
 _ROWS_SAMPLED = 50_000
 _ROWS_JOINED = 4_096
+# numpy reads these objects as `float` does, and None as NaN.
+_NUMBER_TYPES = {float, int, Decimal, NoneType, np.float64, np.float32, np.int64, np.int32}
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,8 @@ class NumpyColumn(Stored):
         kind = values.dtype.kind
         if kind in "biufM":
             self.type = "boolean" if kind == "b" else "date" if kind == "M" else "number"
+        elif kind == "O" and _NUMBER_TYPES.issuperset(map(type, values)):
+            self.type = "number"
 
     def distinct(self) -> Distinct:
         if self.values.dtype == object and len(self.values) > _ROWS_SAMPLED:
@@ -134,8 +140,10 @@ class NumpyColumn(Stored):
         return Distinct(codes, levels).renamed([None if is_missing(v) else v for v in levels])
 
     def doubles(self) -> Numbers | None:
-        numeric = self.type in ("number", "boolean")
-        return self.values.astype(np.float64, copy=False) if numeric else None
+        if self.type in ("number", "boolean"):
+            with suppress(OverflowError, ValueError):  # Reading each value names the cause.
+                return self.values.astype(np.float64, copy=False)
+        return None
 
     def days(self) -> Days | None:
         return self.values.astype("datetime64[D]") if self.type == "date" else None

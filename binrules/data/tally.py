@@ -28,7 +28,8 @@ class Tally:
         """Groups × `feature.outcomes` × classes."""
         groups, _, classes = self.by_leaf.shape
         merged = np.zeros((groups, len(self.feature.outcomes), classes))
-        np.add.at(merged, (slice(None), leaf_table(self.feature, "position")), self.by_leaf)
+        positions = leaf_table(self.feature, "position")
+        np.add.at(merged.swapaxes(0, 1), positions, self.by_leaf.swapaxes(0, 1))
         return merged
 
     @property

@@ -90,6 +90,15 @@ def test_a_column_reads_the_same_twice_at_each_width_of_code(levels):
     assert table.texts("x").tolist() == table.texts("x").tolist() == cells
 
 
+def test_numbers_as_objects_are_read_as_float_reads_them():
+    cells = [1, 2**53 + 1, 10**30, 0.1, Decimal("0.1"), Decimal("1e-400"), np.float32(0.1)]
+    table = open_table({"x": [*cells, None, Decimal("NaN"), float("nan")]})
+    assert table.type_of("x") == "number"
+    np.testing.assert_array_equal(table.numbers("x"), [*map(float, cells), *[np.nan] * 3])
+    with pytest.raises(BinrulesError, match=r"too large for a double \(position 1\)"):
+        open_table({"x": [1, 10**400]}).numbers("x")
+
+
 def test_index_and_names_are_kept(credit_document):
     credit_document["features"][0]["name"] = "0"
     frame = pd.DataFrame(ROWS, index=["b", "a", "a", 7]).rename(columns={"age": 0})
