@@ -124,10 +124,11 @@ def chi_square(left: Sequence[float], right: Sequence[float]) -> float:
     """`chi_squares` for one pair, at the speed that a merging loop needs."""
     if len(left) == 2:
         (a, b), (c, d) = left, right
-        first, second, goods, bads = a + b, c + d, a + c, b + d
+        first, second = a + b, c + d
+        goods, bads = a + c, b + d
         rows = first + second
         least = (first if first < second else second) * (goods if goods < bads else bads)
-        if least >= _LEAST_EXPECTED * rows > 0:
+        if least >= _LEAST_EXPECTED * rows > 0.0:
             excess = a * d - b * c
             return rows * excess * excess / (first * second * goods * bads)
     first, second = sum(left), sum(right)

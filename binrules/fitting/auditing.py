@@ -52,7 +52,7 @@ def _entry(split: Split, fitted: FittedSplit) -> dict[str, Any]:
         {"action": action, "cut": cuts[edge], "left": label(low, edge), "right": label(edge, high)}
         | _comparison(weights(low, edge), weights(edge, high), reason)
         | {"statistic": stats.chi_square(partition.counts(low, edge), partition.counts(edge, high))}
-        for action, low, edge, high, reason in partition.changes
+        for action, low, edge, high, reason in partition.changes()
     ]
     steps += _joins(split, fitted)
     p_values = stats.p_values([step["statistic"] for step in steps], partition.limits.classes - 1)
@@ -61,7 +61,7 @@ def _entry(split: Split, fitted: FittedSplit) -> dict[str, Any]:
         step["p_value"] = float(f"{p_value:.6g}")
     is_given = (fitted.options.cuts if levels is None else fitted.options.groups) is not None
     return {
-        "method": "by hand" if is_given and not partition.changes else fitted.options.method,
+        "method": "by hand" if is_given and not partition.changed else fitted.options.method,
         "candidates": max(partition.size - 1, 0),
         "categories": levels or (),
         "start": sorted({*(cuts[edge] for edge in partition.start[1:-1]), *cutting.given}),

@@ -13,7 +13,7 @@ def chimerge(partition: Partition) -> None:
 
 def merge_alike(partition: Partition) -> None:
     """Merge while there are too many bins, or the smallest chi-square is not significant."""
-    edges, forced, changes = partition.edges, partition.forced, partition.changes
+    edges, forced = partition.edges, partition.forced
     count = last = len(partition)
     fewest, most = partition.min_bins, partition.max_bins
     critical = partition.limits.critical
@@ -24,6 +24,7 @@ def merge_alike(partition: Partition) -> None:
     current = [-1.0, *map(chi_square, bins, bins[1:])]
     heap = [(current[right], right) for right in range(1, count) if edges[right] not in forced]
     heapify(heap)
+    labels = list(range(partition.limits.classes))
     too_many = f"more than max_bins = {most}"
     alike = f"p-value above {partition.limits.options.p_value}"
     while heap and count > fewest:
@@ -33,11 +34,11 @@ def merge_alike(partition: Partition) -> None:
         if statistic >= critical and count <= most:
             break
         left, following = before[right], after[right]
-        reason = alike if statistic < critical else too_many
-        changes.append(("merge", edges[left], edges[right], edges[following], reason))
-        merged = bins[left]
-        for label, rows in enumerate(bins[right]):
-            merged[label] += rows
+        partition.changed.append(edges[right])
+        partition.reasons.append(alike if statistic < critical else too_many)
+        merged, absorbed = bins[left], bins[right]
+        for label in labels:
+            merged[label] += absorbed[label]
         after[left], before[following], current[right] = following, left, -1.0
         count -= 1
         if left and edges[left] not in forced:
@@ -46,4 +47,8 @@ def merge_alike(partition: Partition) -> None:
         if following < last and edges[following] not in forced:
             statistic = current[following] = chi_square(merged, bins[following])
             heappush(heap, (statistic, following))
-    partition.edges = [0, *(edges[at] for at in range(1, last) if current[at] >= 0), edges[-1]]
+    partition.edges = [0]
+    at = 0
+    while at < last:
+        at = after[at]
+        partition.edges.append(edges[at])

@@ -1,7 +1,7 @@
 """Bins as edges over a table of fine cells, with a log of how they came about."""
 
-from bisect import bisect_left
-from collections.abc import Collection
+from bisect import bisect_left, insort
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import Literal
 
@@ -29,14 +29,27 @@ class Partition:
         self._sums = self._real if self.cells is rows else self.cumulative.tolist()
         self.edges = sorted({0, self.size, *forced})
         self.start = list(self.edges)
-        self.changes: list[Change] = []
+        # Each edge that came or went, and why. Flat lists give the garbage collector no work.
+        self.changed: list[int] = []
+        self.reasons: list[str] = []
 
     def __len__(self) -> int:
         return len(self.edges) - 1
 
     def start_from_cells(self) -> None:
         self.edges = list(range(self.size + 1))
-        self.start, self.changes = list(self.edges), []
+        self.start, self.changed, self.reasons = list(self.edges), [], []
+
+    def changes(self) -> Iterator[Change]:
+        edges = list(self.start)
+        for edge, reason in zip(self.changed, self.reasons, strict=True):
+            at = bisect_left(edges, edge)
+            if edges[at] == edge:
+                del edges[at]
+                yield "merge", edges[at - 1], edge, edges[at], reason
+            else:
+                yield "split", edges[at - 1], edge, edges[at], reason
+                edges.insert(at, edge)
 
     def counts(self, low: int, high: int) -> list[float]:
         """What the statistics see between two edges."""
@@ -52,14 +65,14 @@ class Partition:
         return self.limits.is_large(self.real_counts(low, high))
 
     def merge(self, edge: int, reason: str) -> None:
-        at = bisect_left(self.edges, edge)
-        del self.edges[at]
-        self.changes.append(("merge", self.edges[at - 1], edge, self.edges[at], reason))
+        self.edges.remove(edge)
+        self.changed.append(edge)
+        self.reasons.append(reason)
 
     def split(self, edge: int, reason: str) -> None:
-        at = bisect_left(self.edges, edge)
-        self.changes.append(("split", self.edges[at - 1], edge, self.edges[at], reason))
-        self.edges.insert(at, edge)
+        insort(self.edges, edge)
+        self.changed.append(edge)
+        self.reasons.append(reason)
 
     def bins_if_split(self, edge: int) -> list[list[float]]:
         return [self.counts(low, high) for low, high in pairwise(sorted([*self.edges, edge]))]

@@ -54,7 +54,7 @@ def _typical_bin(column: ColumnBins, path: Path, weights: Floats) -> Placed:
 def _place(column: ColumnBins, path: Path, weights: Floats, placement: Placement) -> Placed:
     if isinstance(placement, NamedBin):
         return Placed(path, weights, _named_bin(column, placement, path), "the bin that was named")
-    if placement in ("own", "neutral") or (placement != "riskiest" and not weights.any()):
+    if placement in ("own", "neutral") or (placement != "riskiest" and not any(weights.tolist())):
         return Placed(path, weights, is_neutral=placement == "neutral")
     limits = column.limits
     rows = limits.rows(weights).tolist()
