@@ -5,7 +5,7 @@ problems of meaning are listed together with its problems of form.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from binrules.spec import limits
 from binrules.spec.places import Path, as_node, place
@@ -15,6 +15,15 @@ Placed = tuple[Path, Node]
 Problems = Iterator[tuple[Path, str]]
 
 _OUTCOME_KEYS = ("woe", "points", "counts")
+
+
+class _Split(NamedTuple):
+    path: Path
+    node: Node
+    bins: list[Placed]
+    special: list[Placed]
+    cells: list[Placed]
+    input_type: str
 
 
 def find_problems(spec: Any) -> list[str]:
@@ -30,16 +39,15 @@ def value_type(value: object) -> str:
 def _spec_problems(spec: Node) -> Problems:
     features = _children((), spec, "features")
     splits = [split for feature in features for split in _splits(*feature)]
-    cells = [_cells(*split) for split in splits]
     yield from _repeated(features, "feature")
-    for (path, split), own in zip(splits, cells, strict=True):
-        yield from _split_problems(path, split, own)
+    for split in splits:
+        yield from _split_problems(split)
     yield from _input_problems(spec, splits)
 
     outcomes = [
         (path, cell)
-        for own in cells
-        for path, cell in own
+        for split in splits
+        for path, cell in split.cells
         if cell.get("as_bin") is None and cell.get("split") is None
     ]
     for key in ("woe", "points"):
@@ -59,8 +67,8 @@ def _spec_problems(spec: Node) -> Problems:
     yield from _reason_problems(spec, features)
 
 
-def _split_problems(path: Path, split: Node, cells: list[Placed]) -> Problems:
-    bins = _children(path, split, "bins")
+def _split_problems(parts: _Split) -> Problems:
+    path, split, bins, special, cells, input_type = parts
     if split.get("kind") == "numeric":
         if split.get("bins") in ((), []):
             yield (*path, "bins"), "a numeric column needs at least one bin"
@@ -78,8 +86,8 @@ def _split_problems(path: Path, split: Node, cells: list[Placed]) -> Problems:
                 yield (*at, "values"), "is required"
             if _cuts(cell):
                 yield at, "a categorical bin has 'values', not a cut"
-    yield from _value_problems(_input_type(path, split), cells)
-    yield from _repeated(_children(path, split, "special"), "special group")
+    yield from _value_problems(input_type, cells)
+    yield from _repeated(special, "special group")
 
     for at, cell in cells:
         shared = cell.get("as_bin")
@@ -123,13 +131,12 @@ def _value_problems(expected: str, cells: list[Placed]) -> Problems:
             holders[value] = at
 
 
-def _input_problems(spec: Node, splits: list[Placed]) -> Problems:
+def _input_problems(spec: Node, splits: list[_Split]) -> Problems:
     types: dict[str, str] = {}
-    for path, split in splits:
-        if isinstance(name := split.get("name"), str):
-            found = _input_type(path, split)
-            if types.setdefault(name, found) != found:
-                yield path, f"reads {name!r} as {found}, but elsewhere it is {types[name]}"
+    for split in splits:
+        name, found = split.node.get("name"), split.input_type
+        if isinstance(name, str) and types.setdefault(name, found) != found:
+            yield split.path, f"reads {name!r} as {found}, but elsewhere it is {types[name]}"
     declared = _children((), spec, "sql_columns")
     yield from _repeated(declared, "column")
     for path, column in declared:
@@ -174,11 +181,16 @@ def _repeated(nodes: list[Placed], noun: str) -> Problems:
             seen.add(name)
 
 
-def _splits(path: Path, split: Node) -> Iterator[Placed]:
-    yield path, split
+def _splits(path: Path, split: Node) -> Iterator[_Split]:
+    bins, special = _children(path, split, "bins"), _children(path, split, "special")
+    cells = bins + special + _child(path, split, "missing") + _child(path, split, "other")
+    input_type = "number"
+    if split.get("kind") != "numeric":
+        input_type = next((value_type(value) for _, value in _values(cells)), "text")
+    yield _Split(path, split, bins, special, cells, input_type)
     if _level(path) < limits.LEVELS:
-        for cell in _children(path, split, "bins"):
-            for inner in _child(*cell, "split"):
+        for at, cell in bins:
+            for inner in _child(at, cell, "split") if cell.get("split") else ():
                 yield from _splits(*inner)
 
 
@@ -186,26 +198,11 @@ def _level(path: Path) -> int:
     return path.count("split") + 1
 
 
-def _cells(path: Path, split: Node) -> list[Placed]:
-    return [
-        *_children(path, split, "bins"),
-        *_children(path, split, "special"),
-        *_child(path, split, "missing"),
-        *_child(path, split, "other"),
-    ]
-
-
 def _values(cells: list[Placed]) -> Iterator[tuple[Path, object]]:
     for at, cell in cells:
         if isinstance(values := cell.get("values"), list | tuple):
             here = (*at, "values")
             yield from ((here, value) for value in values if isinstance(value, str | int | float))
-
-
-def _input_type(path: Path, split: Node) -> str:
-    if split.get("kind") == "numeric":
-        return "number"
-    return next((value_type(value) for _, value in _values(_cells(path, split))), "text")
 
 
 def _cuts(cell: Node) -> list[str]:
