@@ -8,7 +8,7 @@ import pandas as pd
 import binrules
 from benchmarks import public_data
 from benchmarks.common import best_time, in_peer, numeric_table, report
-from benchmarks.text_table import text_table
+from benchmarks.text_table import text_tables
 from binrules import stats
 from binrules.spec import Feature
 
@@ -54,8 +54,9 @@ def speed() -> None:
             )
     for levels in (10, 10_000):
         theirs = in_peer("optbinning", "binning.optbinning_seconds", 1_000_000, levels)
-        ours = fit_seconds(text_table(1_000_000, levels))
-        report(f"Fit bins, 5 text columns of {levels:,} levels", ours, "optbinning", theirs, 10)
+        for dtype, frame in text_tables(1_000_000, levels):
+            job = f"Fit bins, 5 text columns of {levels:,} levels, {dtype}"
+            report(job, fit_seconds(frame), "optbinning", theirs, 10)
 
 
 def growth() -> None:

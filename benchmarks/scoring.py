@@ -6,7 +6,7 @@ import polars as pl
 
 import binrules
 from benchmarks.common import best_time, in_peer, numeric_table, report
-from benchmarks.text_table import text_table
+from benchmarks.text_table import text_table, text_tables
 
 ROWS = 1_000_000
 FITTED_ROWS = 200_000
@@ -51,9 +51,9 @@ def texts(levels: int) -> None:
     spec = binrules.fit_bins(frame[:FITTED_ROWS], min_category_rows=0, **BINS)
     assert (binrules.transform(spec, frame[:1000]).std() > 0).all()
     theirs = in_peer("optbinning", "scoring.optbinning_text", ROWS, FITTED_ROWS, levels)
-    for dtype in ("string", "object", "category"):
-        seconds = best_time(partial(binrules.transform, spec, frame.astype(dtype)))
-        job = f"To WOE, {ROWS:,} rows of {levels:,} categories, {dtype} columns"
+    for dtype, each in text_tables(ROWS, levels):
+        seconds = best_time(partial(binrules.transform, spec, each), repeats=10)
+        job = f"To WOE, {ROWS:,} rows of {levels:,} categories, {dtype}"
         report(job, seconds, "optbinning", theirs, 10)
 
 

@@ -23,6 +23,7 @@ def inputs() -> Iterator[tuple[str, Any, dict[str, Any]]]:
     yield "as float32", frame.astype("float32"), {}
     yield "as integers", (frame.fillna(0) * 100).astype("int32").assign(bad=frame["bad"]), {}
     yield "as nullable", frame.convert_dtypes(), {}
+    yield "as Python objects", frame.astype(object), {}
     yield "with weights", frame.assign(w=random.uniform(0.5, 2, ROWS)), {"weight": "w"}
     yield "sorted", frame.sort_values(["bad", "x0"]), {}
     yield "heavily tied", (frame > frame.quantile(0.9)).astype(float).assign(bad=frame["bad"]), {}

@@ -1,5 +1,8 @@
 """A table of text categories. Peers import this too."""
 
+import io
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -15,3 +18,16 @@ def text_table(rows: int, levels: int, features: int = 5, seed: int = 0) -> pd.D
         columns[f"x{position}"] = names[codes]
     bad = random.random(rows) < 1 / (1 + np.exp(-risk))
     return pd.DataFrame(columns | {"bad": bad.astype(np.int64)})
+
+
+def text_tables(rows: int, levels: int) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The same table in each way that pandas holds text."""
+    frame = text_table(rows, levels)
+    names = frame.columns.drop("bad")
+    strings = frame.astype(dict.fromkeys(names, "string[pyarrow]"))
+    yield "string", strings
+    yield "category", frame.astype(dict.fromkeys(names, "category"))
+    objects = dict.fromkeys(names, object)
+    saved = io.StringIO(frame.to_csv(index=False))
+    yield "object, from read_csv", pd.read_csv(saved, dtype=objects)
+    yield "object, a new string in each cell", strings.astype(objects)
