@@ -86,9 +86,10 @@ class DuckDb(_Embedded):
         """Each distinct answer becomes a Python object only once."""
         from binrules.data.buffers import to_numpy
 
-        encoded = (
-            each.combine_chunks().dictionary_encode("encode") for each in database.columns(sql)
-        )
+        # Asked for Arrow straight away, DuckDB would parse and bind a long query twice.
+        database.query(f"CREATE OR REPLACE TABLE answers AS {sql}")
+        columns = database.columns("SELECT * FROM answers")
+        encoded = (each.combine_chunks().dictionary_encode("encode") for each in columns)
         return [
             np.array(each.dictionary.to_pylist(), object)[to_numpy(each.indices, np.intp)].tolist()
             for each in encoded
