@@ -13,6 +13,7 @@ from binrules.rules import lower
 from binrules.spec import limits
 from binrules.spec.staleness import stale_evidence
 from binrules.targets.header import read_header
+from binrules.targets.sql.dbt import model_name
 
 
 @with_option_groups
@@ -28,8 +29,6 @@ def run(
 
     --table is the model to read, or source.table.
     """
-    from binrules.targets.sql.dbt import model_name
-
     if not (project / "dbt_project.yml").is_file():
         raise BinrulesError(f"{project} has no dbt_project.yml. Name the dbt project's folder.")
     spec = binrules.load(spec_path)
