@@ -59,8 +59,10 @@ class Database:
     def batches(self, sql: str, rows: int) -> Iterator[list[Any]]:
         """As `columns`, about this many rows at a time. No rows may give no batch."""
         if relation := self._link.relation:
+            import pyarrow as pa
+
             reader = self.attempt(lambda: relation(sql).arrow(rows))
-            batch = self.attempt(lambda: next(reader, reader.schema.empty_table()))
+            batch = self.attempt(lambda: next(reader, pa.Table.from_batches([], reader.schema)))
             while batch is not None:
                 yield batch.columns
                 batch = self.attempt(lambda: next(reader, None))

@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
@@ -169,9 +170,11 @@ def _run(new_cursor: Callable[[], Any], sql: str) -> list[Row]:
 
 
 def _stream(new_cursor: Callable[[], Any], sql: str) -> Iterator[Row]:
+    psycopg = sys.modules.get("psycopg")
     with closing(new_cursor()) as cursor:
-        if hasattr(cursor, "stream"):  # psycopg's `execute` would fetch every row.
-            yield from map(_as_row, cursor.stream(sql))
+        if psycopg and isinstance(cursor, psycopg.Cursor):  # Its `execute` fetches every row.
+            size = 1_000 if psycopg.capabilities.has_stream_chunked() else 1
+            yield from map(_as_row, cursor.stream(sql, size=size))
         else:
             cursor.execute(sql)
             yield from map(_as_row, iter(cursor.fetchone, None))

@@ -187,6 +187,17 @@ def test_a_kept_column_has_the_type_of_all_its_batches(
 
 
 @on_engines("duckdb", "postgres")
+def test_an_error_among_the_last_rows_leaves_no_file(engine, card, tmp_path, monkeypatch):
+    monkeypatch.setattr(fetching, "_BATCH_CELLS", 20)
+    failing = "CAST(CASE loan_id WHEN 599 THEN 'a' ELSE '1' END AS INTEGER)"
+    with engine.table(COLUMNS) as table:
+        rows = binrules.DatabaseTable(engine.db, query=f"SELECT *, {failing} AS id FROM {table}")
+        with pytest.raises(binrules.BinrulesError, match="The database gave an error"):
+            binrules.score_file(card, rows, tmp_path / "scores.csv", keep="id")
+    assert not list(tmp_path.iterdir())
+
+
+@on_engines("duckdb", "postgres")
 @pytest.mark.parametrize("rows", [0, 1])
 def test_a_uuid_or_no_rows_in_a_file(engine, card, tmp_path, rows):
     key, path = "12345678-1234-1234-1234-123456789012", tmp_path / "scores.csv"
