@@ -2,7 +2,7 @@
 
 import gzip
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,8 @@ from binrules.files import PathLike, replacing
 # A spreadsheet takes a cell that starts like this for a formula, unless it is a number.
 _FORMULA = r"^(?:[\t\r]|\s*[=@＝＠]|\s*[-+＋－]\s*\S)"
 _PLAIN_NUMBER = r"^\s*[-+](?:\d*\.?\d+(?:[eE][-+]?\d+)?|inf|Inf|Infinity)\s*$"
+_GROUP_ROWS = 10_000
+_GROUP_BYTES = 64 * 2**20
 
 
 def write_tables(tables: Iterable[Any], output: PathLike | None, verbatim: bool = False) -> int:
@@ -52,9 +54,23 @@ def _write_parquet(tables: Iterable[Any], file: Any) -> None:
 
     with ExitStack() as stack:
         writer = None
-        for table in tables:
+        for table in _row_groups(tables):
             writer = writer or stack.enter_context(pq.ParquetWriter(file, table.schema))
             writer.write_table(table)
+
+
+def _row_groups(tables: Iterable[Any]) -> Iterator[Any]:
+    """Wide batches have few rows, and the writer keeps a record of each column of each group."""
+    held: list[Any] = []
+    rows = size = 0
+    for table in tables:
+        held.append(table)
+        rows, size = rows + len(table), size + table.get_total_buffer_size()
+        if rows >= _GROUP_ROWS or size >= _GROUP_BYTES:
+            yield pa.concat_tables(held)
+            held, rows, size = [], 0, 0
+    if held:
+        yield pa.concat_tables(held)
 
 
 class _CsvWriter:

@@ -98,6 +98,14 @@ def test_text_is_not_run_as_a_formula(cli):
     assert pq.read_table("out.parquet")["=id"].to_pylist() == formulas + harmless
 
 
+def test_short_batches_share_a_row_group(folder, monkeypatch, credit):
+    monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 2**14)
+    (folder / "in.csv").write_text("age,housing\n" + "".join(f"{n},own\n" for n in range(25_000)))
+    binrules.score_file(credit, "in.csv", "out.parquet", keep="age")
+    assert pq.read_metadata("out.parquet").num_row_groups == 3
+    assert pq.read_table("out.parquet")["age"].to_pylist() == list(map(str, range(25_000)))
+
+
 def test_each_marked_cell_is_counted(folder, credit):
     (folder / "in.csv").write_text("=id,age,housing\n" + "=1,1,own\n,1,own\nb,1,own\n" * 3)
     assert binrules.score_file(credit, "in.csv", "out.csv", keep="=id").marked_cells == 4
