@@ -73,7 +73,7 @@ def read_parquet(source: DataFile) -> ParquetTable:
 def without_rows(source: DataFile) -> ParquetTable:
     """The columns and their types alone."""
     with _reporting(source), _open(source) as file:
-        empty = file.read_row_groups([])
+        empty = pa.Table.from_batches([], file.schema_arrow)
         return ParquetTable(source, _names(file, source), 0, empty.column, 1)
 
 

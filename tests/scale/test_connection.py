@@ -191,9 +191,10 @@ def test_types_of_a_users_own(engine):
     assert [each.name for each in spec.evidence.dropped] == ["key"]
 
 
-@on_engines("sqlite", "clickhouse")
+@on_engines("sqlite", "postgres", "mariadb", "clickhouse")
 def test_more_features_than_one_scan_takes(engine):
     columns = wide(420, rows=150)
+    columns["bad"] = ("bigint", list(map(int, columns["bad"][1])))  # MariaDB has no booleans.
     with loaded(engine, columns) as table:
         assert text(binrules.fit_bins(table, "bad")) == text(
             binrules.fit_bins(frame(columns), "bad")

@@ -60,7 +60,6 @@ class SqlCounter(Counter):
         share = max(_MOST_VALUES_IN_ALL // max(len(needs), 1), _FEWEST_VALUES)
         self.most_values = min(share, MOST_VALUES)
         self._cells: dict[_Question, Cells] = {}
-        self._are_categorical: dict[str, bool] = {}
         self._splits: dict[str, Tabulation] = {}
         self._inner: dict[str, Cells] = {}
         self._working_on: Sequence[str] = ()
@@ -92,9 +91,7 @@ class SqlCounter(Counter):
         return found
 
     def is_categorical(self, name: str) -> bool:
-        if name not in self._are_categorical:
-            self._are_categorical[name] = self.relation.is_categorical(name)
-        return self._are_categorical[name]
+        return self.relation.is_categorical(name)
 
     def occurrences(self, name: str, value_type: ValueType) -> Occurrences:
         question = self._questions[name]
