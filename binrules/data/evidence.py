@@ -1,8 +1,6 @@
 """Writing counts, and everything that follows from them, into a feature."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
-from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ import numpy as np
 from binrules import stats
 from binrules.rules import FeatureRules
 from binrules.spec import Feature, layout_digest
-from binrules.spec.places import Path
+from binrules.spec.places import Path, cell_of
 from binrules.spec.staleness import has_stale_counts
 
 # A smaller WOE may have been rounded to 0 by hand.
@@ -31,7 +29,7 @@ def write_counts(
     """
     evidence = feature.pop("evidence", {})
     rows = [tidy_counts(each) for each in counts.values()]
-    cells: list[Any] = [reduce(getitem, path, feature) for path in counts]  # type: ignore[arg-type]
+    cells = [cell_of(feature, path) for path in counts]
     for cell, row in zip(cells, rows, strict=True):
         cell["counts"] = row
     if len(rows[0]) == 2:
@@ -62,7 +60,7 @@ def neutral_names(feature: Feature, rules: FeatureRules) -> list[str]:
     names = []
     for outcome in rules.outcomes:
         name = path_name(outcome.path)
-        if outcome.woe or outcome.path[-2:-1] == ("bins",):
+        if outcome.woe or outcome.is_bin:
             continue
         if counted and not outcome.counts:
             # Its counts were deleted or, if the bins changed too, it is new and awaits its WOE.

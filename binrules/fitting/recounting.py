@@ -12,9 +12,10 @@ from binrules.fitting import holdout
 from binrules.fitting.card_options import NO_HOLDOUT, CardOptions, stored_options
 from binrules.fitting.carding import add_points
 from binrules.fitting.performance import record_performance
-from binrules.rules import FeatureRules, cell_of, lower
+from binrules.rules import FeatureRules, lower
 from binrules.spec import Feature, Spec, from_dict, to_dict
 from binrules.spec.forgetting import backdate_warnings, forget_broken_trend, forget_model
+from binrules.spec.places import cell_of
 from binrules.spec.staleness import has_stale_counts, has_stale_performance
 
 # With fewer rows than this, a WOE is mostly noise.
@@ -110,7 +111,7 @@ def _write_feature(was: Feature, feature: dict[str, Any], tally: Tally, row_weig
     evidence, neutral = feature.setdefault("evidence", {}), neutral_names(was, tally.feature)
     for outcome in outcomes:
         place, rows = path_name(outcome.path), sum(counts[outcome.path]) / row_weight
-        if outcome.path[-2:-1] == ("bins",):
+        if outcome.is_bin:
             if not rows:
                 warn(f"No row falls in the bin {outcome.label} of {name!r}.")
         elif place in neutral:
@@ -135,5 +136,5 @@ def _write_feature(was: Feature, feature: dict[str, Any], tally: Tally, row_weig
             f"{name!r}: {now:.2%} of the rows hold a category that no bin lists, against "
             f"{before:.2%} before. They count as 'other'; check their spelling."
         )
-    if any(cell_of(feature, each).get("woe") != each.woe for each in outcomes):
+    if any(cell_of(feature, each.path).get("woe") != each.woe for each in outcomes):
         forget_broken_trend(feature)

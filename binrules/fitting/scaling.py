@@ -8,9 +8,10 @@ import numpy as np
 
 from binrules.errors import BinrulesError, hint
 from binrules.fitting.card_options import CardOptions
-from binrules.rules import FeatureRules, cell_of, lower
+from binrules.rules import FeatureRules, lower
 from binrules.spec import Spec, from_dict, to_dict
 from binrules.spec.forgetting import forget_regression
+from binrules.spec.places import cell_of
 from binrules.stats import DECIMALS, Floats
 
 Document = dict[str, Any]
@@ -110,7 +111,7 @@ def _write_points(
     feature: Document, rules: FeatureRules, points: Sequence[float], options: CardOptions
 ) -> None:
     for outcome, each in zip(rules.outcomes, points, strict=True):
-        cell_of(feature, outcome)["points"] = each
+        cell_of(feature, outcome.path)["points"] = each
     feature.setdefault("evidence", {})
     forget_regression(feature)
     reason = feature.pop("reason", {})

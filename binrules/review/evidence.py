@@ -88,7 +88,7 @@ def _gate_problems(binning: Binning, gates: Gates) -> Iterator[str]:
     for gate, (words, figures) in sizes.items():
         least = getattr(gates, gate) or 0
         for outcome, figure in zip(binning.rules.outcomes, figures, strict=True):
-            if outcome.path[-2:-1] == ("bins",) and figure < least * (1 - 1e-8):
+            if outcome.is_bin and figure < least * (1 - 1e-8):
                 yield f"{outcome.label} has {words} {figure:.4g}, below the gate {gate} = {least}."
     if binning.binary_counts is None:
         for gate in ("min_iv", "max_iv", "trend"):

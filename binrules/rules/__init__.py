@@ -1,6 +1,5 @@
 """`lower(spec)`: the one intermediate form that every target reads."""
 
-from binrules.rules.cells import cell_of
 from binrules.rules.emitting import PER_FEATURE, Output, available, outcome_value, outputs
 from binrules.rules.forms import (
     EXPONENT_LIMIT,
@@ -44,7 +43,6 @@ __all__ = [
     "Tree",
     "ValueType",
     "available",
-    "cell_of",
     "lower",
     "outcome_value",
     "outputs",

@@ -72,6 +72,11 @@ class Outcome:
     path: Path
     counts: tuple[float, ...] | None
 
+    @property
+    def is_bin(self) -> bool:
+        """Whether it is a range or a group at its level, and not missing, other or special."""
+        return self.path[-2:-1] == ("bins",)
+
 
 @dataclass(frozen=True)
 class Rule(Generic[T]):

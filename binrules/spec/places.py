@@ -1,4 +1,4 @@
-"""Naming the place of a problem in a document, for specs and recipes alike."""
+"""Places in a spec or a recipe: finding one, and naming that of a problem."""
 
 import reprlib
 from collections.abc import Sequence
@@ -12,6 +12,15 @@ Path = tuple[str | int, ...]
 def as_node(item: Any) -> Any:
     """A model as the dict of its fields; anything else as it is."""
     return getattr(item, "__dict__", item)
+
+
+def cell_of(feature: dict[str, Any], path: Path) -> dict[str, Any]:
+    """The dict that holds an outcome's WOE, points and counts, in a feature from `to_dict`."""
+    cell: Any = feature
+    for step in path:
+        cell = cell[step]
+    assert isinstance(cell, dict)
+    return cell
 
 
 def place(document: Any, path: Sequence[str | int]) -> str:

@@ -11,9 +11,10 @@ from binrules.data.evidence import neutral_names, path_name, write_counts
 from binrules.errors import warn
 from binrules.review.editing.layout import NEUTRAL, Cell
 from binrules.review.overlay import overlay
-from binrules.rules import Card, FeatureRules, OneOf, Outcome, cell_of, lower
+from binrules.rules import Card, FeatureRules, OneOf, Outcome, lower
 from binrules.spec import FORMAT, Spec, from_dict
 from binrules.spec.forgetting import backdate_warnings, forget_broken_trend, forget_model
+from binrules.spec.places import cell_of
 from binrules.spec.staleness import has_stale_counts, score_digest
 from binrules.stats import DECIMALS
 
@@ -27,7 +28,7 @@ def mark_neutral(spec: Spec, position: int, feature: Cell) -> None:
     names = neutral_names(spec.features[position], rules)
     for outcome in rules.outcomes:
         if path_name(outcome.path) in names:
-            cell_of(feature, outcome)[NEUTRAL] = True
+            cell_of(feature, outcome.path)[NEUTRAL] = True
 
 
 def settle(spec: Spec, position: int, document: dict[str, Any]) -> Spec:
@@ -42,7 +43,7 @@ def settle(spec: Spec, position: int, document: dict[str, Any]) -> Spec:
 
     neutral = []
     for outcome in new.outcomes:
-        cell = cell_of(feature, outcome)
+        cell = cell_of(feature, outcome.path)
         absorbed = [each for each in sources[outcome.id] if destinations[each.id] == 1]
         if cell.pop(NEUTRAL, False):
             neutral.append(path_name(outcome.path))
@@ -121,7 +122,7 @@ def _blend(card: Card, sources: Sequence[Outcome]) -> Cell:
 
 def _forget_counts(feature: Cell, rules: FeatureRules) -> None:
     for outcome in rules.outcomes:
-        cell_of(feature, outcome).pop("counts", None)
+        cell_of(feature, outcome.path).pop("counts", None)
     kept = {k: v for k, v in feature.get("evidence", {}).items() if k not in _FROM_COUNTS}
     feature["evidence"] = kept | {"layout": _EDITED}
 
@@ -146,7 +147,7 @@ def _carry_counts(
     evidence["other_share"] = before.get("other_share") if same_categories else None
     if not card.has_woe:
         for outcome in rules.outcomes:
-            cell_of(feature, outcome).pop("woe", None)
+            cell_of(feature, outcome.path).pop("woe", None)
     return forget_broken_trend(feature)
 
 

@@ -51,7 +51,7 @@ class Binning:
         """Outcomes × classes, or None if the spec doesn't have them for today's bins."""
         outcomes = self.rules.outcomes
         known = next((each.counts for each in outcomes if each.counts), None)
-        uncounted = any(each.counts is None and each.path[-2:-1] == ("bins",) for each in outcomes)
+        uncounted = any(each.counts is None and each.is_bin for each in outcomes)
         if known is None or uncounted or self.is_stale:
             return None
         table = np.array([each.counts or [0] * len(known) for each in outcomes], np.float64)
@@ -67,7 +67,7 @@ class Binning:
         return [
             at
             for at, (left, right) in enumerate(pairwise(self.rules.outcomes))
-            if left.path[:-1] == right.path[:-1] and left.path[-2:-1] == ("bins",)
+            if left.path[:-1] == right.path[:-1] and left.is_bin
         ]
 
     @cached_property
