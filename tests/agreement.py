@@ -23,4 +23,5 @@ def assert_matches_oracle(document, rows, answers, per_feature=True):
 def run_target(name, spec, rows):
     """The answers of one of `RUNNERS`."""
     with closing(RUNNERS[name].start(lower(spec))) as runtime:
-        return runtime.answers(rows)
+        runtime.load(rows)
+        return runtime.answers()

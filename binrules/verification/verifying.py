@@ -51,12 +51,12 @@ class _Proof:
     target: str
     runtime: Runtime
     rows: int
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
     parts: list[Comparison] = field(default_factory=list)
 
     def run(self, expected: Expected) -> None:
         runtime = self.runtime
-        answers = runtime.answers(expected.rows)
+        answers = runtime.answers()
         self.parts.append(expected.compare(answers, self.target, runtime.name, runtime.outputs))
 
 
@@ -85,27 +85,24 @@ def verify(
     # Side by side, since most runtimes work outside the interpreter.
     with ExitStack() as opened, ThreadPoolExecutor(len(RUNNERS)) as pool:
 
-        def start(name: str) -> _Proof:
-            runner = RUNNERS[name]
-            runtime = opened.enter_context(closing(runner.start(card)))
-            proof = _Proof(runner.target, runtime, probes.rows + data_rows)
-            if runner.programs and not named and data_rows > _ROWS_FOR_OTHER_PROCESSES:
-                proof.rows = probes.rows + _ROWS_FOR_OTHER_PROCESSES
-                proof.notes.append(
-                    f"Ran the first {_ROWS_FOR_OTHER_PROCESSES:,} rows; "
-                    f"--target {name} runs them all."
-                )
-            return proof
+        def start(name: str) -> Runtime:
+            return opened.enter_context(closing(RUNNERS[name].start(card)))
 
         proofs = []
         starting = {name: pool.submit(start, name) for name in lacking if name not in skipped}
         for name in track(starting, "Starting the runtimes", len(starting)):
+            runner, rows, notes = RUNNERS[name], data_rows, []
+            if runner.programs and not named and rows > _ROWS_FOR_OTHER_PROCESSES:
+                rows = _ROWS_FOR_OTHER_PROCESSES
+                notes = [f"Ran the first {rows:,} rows; --target {name} runs them all."]
             try:
-                proofs.append(starting[name].result())
+                runtime = starting[name].result()
             except CompileError as refusal:
                 if named:
                     raise
                 skipped[name] = str(refusal)
+            else:
+                proofs.append(_Proof(runner.target, runtime, probes.rows + rows, notes))
         _run(card, proofs, probes, columns, pool)
 
     comparisons = [merged(proof.parts, proof.notes) for proof in proofs]
@@ -153,7 +150,10 @@ def _run(
         for name, column in columns.items():
             values[name] += _values(column[part])
         expected = Expected(card, Rows(values), wanted)
-        for running in [pool.submit(each.run, expected) for each in proofs if start < each.rows]:
+        unfinished = [proof for proof in proofs if start < proof.rows]
+        for proof in unfinished:
+            proof.runtime.load(expected.rows)
+        for running in [pool.submit(proof.run, expected) for proof in unfinished]:
             running.result()
 
 

@@ -1,14 +1,20 @@
 """The generated SQL on SQLite and DuckDB, which need no server."""
 
+import sqlite3
 from abc import abstractmethod
+from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from binrules.data.database import Database, open_database
+from binrules.data.buffers import from_numpy, from_result, to_numpy
+from binrules.data.database import open_database
 from binrules.errors import CompileError
 from binrules.rules import Card
-from binrules.targets.sql.dialects import DIALECTS
+from binrules.scoring import Texts
+from binrules.targets.sql.dialect import Dialect
+from binrules.targets.sql.executed import DUCKDB, SQLITE
 from binrules.targets.sql.spelling import Speller
 from binrules.verification.comparing import Answers
 from binrules.verification.probes import Rows
@@ -20,11 +26,8 @@ _TABLE = "probe_rows"
 
 
 class _Embedded(Runtime):
-    dialect: str
-
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: Card, dialect: Dialect) -> None:
         super().__init__(card)
-        dialect = DIALECTS[self.dialect]
         speller = probe_speller(card, Speller(dialect))
         self._queries = queries(card, speller, self.outputs, _TABLE)
         names = [row_key(card, speller), *map(speller.name_of, card.inputs)]
@@ -34,61 +37,74 @@ class _Embedded(Runtime):
                 f"{dialect.limits.columns:,}."
             )
         self._columns = ", ".join(map(speller.name, names))
+        self._opened = ExitStack()
 
-    def answers(self, rows: Rows) -> Answers:
-        # A connection for each batch, since SQLite's belongs to the thread that opened it.
-        with open_database(f"{self.dialect}://") as database:
-            self.name = database.version
-            self._load(database.connection, rows)
-            return answers_from(self._queries, lambda sql: self._fetch(database, sql), rows.rows)
+    def answers(self) -> Answers:
+        return answers_from(self._queries, self._fetch, self.rows.rows)
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _open(self, db: Any) -> None:
+        self._database = self._opened.enter_context(open_database(db))
+        self.name = self._database.version
+
+    def _fetch(self, sql: str) -> list[list[Any]]:
+        # Through a table, SQLite does all its work without the GIL, and DuckDB binds only once.
+        self._database.query("DROP TABLE IF EXISTS answers")
+        self._database.query(f"CREATE TABLE answers AS {sql}")
+        return self._read("SELECT * FROM answers")
 
     @abstractmethod
-    def _load(self, connection: Any, rows: Rows) -> None: ...
-
-    def _fetch(self, database: Database, sql: str) -> list[list[Any]]:
-        return columns_of(database.query(sql))
+    def _read(self, sql: str) -> list[list[Any]]: ...
 
 
 class Sqlite(_Embedded):
-    dialect = "sqlite"
-
-    def _load(self, connection: Any, rows: Rows) -> None:
-        columns = [range(rows.rows), *(rows.values[each.name] for each in self.card.inputs)]
+    def __init__(self, card: Card) -> None:
+        super().__init__(card, SQLITE)
+        connection = sqlite3.connect(":memory:", check_same_thread=False)
+        self._open(self._opened.enter_context(closing(connection)))
         connection.execute(f"CREATE TABLE {_TABLE} ({self._columns})")
-        connection.execute("BEGIN")
+
+    def load(self, rows: Rows) -> None:
+        """Here, since beside a busy thread the driver would wait for the GIL at every row."""
+        super().load(rows)
+        columns = [range(rows.rows), *(rows.values[each.name] for each in self.card.inputs)]
         insert = f"INSERT INTO {_TABLE} VALUES ({', '.join('?' * len(columns))})"
-        connection.executemany(insert, zip(*columns, strict=True))
+        with self._database.connection as connection:
+            connection.execute(f"DELETE FROM {_TABLE}")
+            connection.executemany(insert, zip(*columns, strict=True))
+
+    def _read(self, sql: str) -> list[list[Any]]:
+        return columns_of(self._database.query(sql))
 
 
 class DuckDb(_Embedded):
     """Columns go in and out as Arrow, by the ways that don't import pandas."""
 
-    dialect = "duckdb"
+    def __init__(self, card: Card) -> None:
+        super().__init__(card, DUCKDB)
+        self._open("duckdb://")
 
-    def _load(self, connection: Any, rows: Rows) -> None:
-        import pyarrow as pa
-
-        from binrules.data.buffers import from_numpy, from_result
-
+    def load(self, rows: Rows) -> None:
+        super().load(rows)
         arrays = [from_numpy(np.arange(rows.rows))]
         for each in self.card.inputs:
             column = rows.read(each.name, each.type)
-            if isinstance(column, np.ndarray):
+            if isinstance(column, Texts):
+                arrays.append(from_result(column))
+            else:  # NULL and NaN stay apart.
                 present = np.array([value is not None for value in rows.values[each.name]])
                 arrays.append(from_numpy(column, present))
-            else:
-                arrays.append(from_result(column))
         table = pa.Table.from_arrays(arrays, [f"c{at}" for at in range(len(arrays))])
-        connection.register("given", table.__arrow_c_stream__())
-        connection.execute(f"CREATE TABLE {_TABLE} ({self._columns}) AS SELECT * FROM given")
+        self._database.connection.register("given", table.__arrow_c_stream__())
+        self._database.query(
+            f"CREATE OR REPLACE TABLE {_TABLE} ({self._columns}) AS SELECT * FROM given"
+        )
 
-    def _fetch(self, database: Database, sql: str) -> list[list[Any]]:
+    def _read(self, sql: str) -> list[list[Any]]:
         """Each distinct answer becomes a Python object only once."""
-        from binrules.data.buffers import to_numpy
-
-        # Asked for Arrow straight away, DuckDB would parse and bind a long query twice.
-        database.query(f"CREATE OR REPLACE TABLE answers AS {sql}")
-        columns = database.columns("SELECT * FROM answers")
+        columns = self._database.columns(sql)
         encoded = (each.combine_chunks().dictionary_encode("encode") for each in columns)
         return [
             np.array(each.dictionary.to_pylist(), object)[to_numpy(each.indices, np.intp)].tolist()

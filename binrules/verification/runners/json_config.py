@@ -34,8 +34,9 @@ class JsonReader(Runtime):
         super().__init__(card)
         self._config = json.loads(source(card, "json", render), object_hook=_with_sets)
 
-    def answers(self, rows: Rows) -> Answers:
-        config, everyone = self._config, np.arange(rows.rows)
+    def answers(self) -> Answers:
+        config, rows = self._config, self.rows
+        everyone = np.arange(rows.rows)
         found: dict[str, Array] = {}
         points, ranks = [], []
         for feature in config["features"]:

@@ -8,7 +8,7 @@ from binrules.errors import import_extra
 from binrules.rules import Card
 from binrules.targets.pmml import pmml_outputs, render
 from binrules.verification.comparing import Answers
-from binrules.verification.probes import Rows, Value
+from binrules.verification.probes import Value
 from binrules.verification.runners.runtime import Runtime, source
 
 
@@ -20,10 +20,10 @@ class Pmml(Runtime):
         self.name = f"pypmml {version('pypmml')}"
         self.outputs = pmml_outputs(card)
 
-    def answers(self, rows: Rows) -> Answers:
-        data = [list(map(_in_json, row.values())) for row in rows]
+    def answers(self) -> Answers:
+        data = [list(map(_in_json, row.values())) for row in self.rows]
         # As JSON of our own, since pypmml rounds a DataFrame's numbers to ten decimals.
-        question = json.dumps({"columns": list(rows.values), "data": data})
+        question = json.dumps({"columns": list(self.rows.values), "data": data})
         result = json.loads(self._model.predict(question))
         return dict(zip(result["columns"], zip(*result["data"], strict=True), strict=True))
 

@@ -20,7 +20,7 @@ from binrules.rules import Card
 from binrules.targets import java, javascript
 from binrules.targets.templating import fill
 from binrules.verification.comparing import Answers
-from binrules.verification.probes import Rows, Value
+from binrules.verification.probes import Value
 from binrules.verification.runners.runtime import Runtime, source
 
 _QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
@@ -67,8 +67,8 @@ class _Program(Runtime):
             self._send([each.name for each in listed] for listed in (card.features, card.inputs))
             self._opened = opened.pop_all()
 
-    def answers(self, rows: Rows) -> Answers:
-        columns = [rows.values[each.name] for each in self.card.inputs]
+    def answers(self) -> Answers:
+        columns = [self.rows.values[each.name] for each in self.card.inputs]
         self._send([*zip(*columns, strict=True), ()])
         if not (reply := self._output.readline()):
             self._errors.seek(0)

@@ -9,7 +9,6 @@ from typing import Any
 from binrules.rules import PER_FEATURE, Card, available
 from binrules.targets.python import render
 from binrules.verification.comparing import Answers
-from binrules.verification.probes import Rows
 from binrules.verification.runners.runtime import Runtime, source
 
 # Of each batch. `explain` answers for every row, and the other functions run the same tests.
@@ -24,7 +23,8 @@ class Python(Runtime):
         self._module: dict[str, Any] = {}
         exec(compile(source(card, "python", render), "<generated Python>", "exec"), self._module)
 
-    def answers(self, rows: Rows) -> Answers:
+    def answers(self) -> Answers:
+        rows = self.rows
         cells = self._cells(map(self._module["explain"], rows))
         others = self._cells(
             map(self._from_other_functions, islice(rows, _ROWS_FOR_EVERY_FUNCTION))

@@ -22,9 +22,13 @@ class Runtime(ABC):
         self.card = card
         self.outputs = outputs(card, available(card))
 
+    def load(self, rows: Rows) -> None:
+        """Take the next batch, while no other runtime is at work."""
+        self.rows = rows
+
     @abstractmethod
-    def answers(self, rows: Rows) -> Answers:
-        """A column for each of `outputs`. Called from any thread, one batch at a time."""
+    def answers(self) -> Answers:
+        """A column for each of `outputs`. Runtimes do this side by side, each in any thread."""
 
     def close(self) -> None:  # noqa: B027
         """Most have nothing to release."""
