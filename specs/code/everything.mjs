@@ -105,11 +105,11 @@ export function band(row) {
 
 /** Up to 3 features that lost points, the greatest loss first. */
 export function reasons(row) {
-  return FEATURES.map((feature) => ({ ...feature, ...feature.find(row) }))
-    .filter((each) => each.reasonRank !== undefined)
-    .sort((a, b) => a.reasonRank - b.reasonRank)
+  return FEATURES.map((feature) => ({ feature, outcome: feature.find(row) }))
+    .filter(({ outcome }) => outcome.reasonRank !== undefined)
+    .sort((a, b) => a.outcome.reasonRank - b.outcome.reasonRank)
     .slice(0, 3)
-    .map(({ name, code, text, baseline, points }) => ({ feature: name, code, text, lost: baseline - points }));
+    .map(({ feature: { name, code, text, baseline }, outcome }) => ({ feature: name, code, text, lost: baseline - outcome.points }));
 }
 
 /** Everything about the row's result, ready to log as JSON. */
