@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from binrules.data.buffers import chunks_of, from_terminated, to_numpy
+from binrules.data.buffers import chunks_of, from_numpy, from_terminated, to_numpy
 from binrules.data.table import ColumnType, Days, Rows
 from binrules.scoring import Numbers, look_up
 
@@ -97,12 +97,11 @@ class NumpyColumn(Stored):
 
     def _by_identity(self) -> Distinct | None:
         """Rows mostly share a few objects, and comparing addresses is far faster than hashing."""
-        import pandas
-
-        if len(pandas.unique(_addresses(self.values[:_ROWS_SAMPLED]))) > 0.9 * _ROWS_SAMPLED:
+        if len(_addresses(self.values[:_ROWS_SAMPLED]).unique()) > 0.9 * _ROWS_SAMPLED:
             return None
-        codes, distinct = pandas.factorize(_addresses(self.values), size_hint=_ROWS_SAMPLED)
-        a_row_of_each = np.empty(len(distinct), np.intp)
+        encoded = _addresses(self.values).dictionary_encode()
+        codes = to_numpy(encoded.indices, np.intp)
+        a_row_of_each = np.empty(len(encoded.dictionary), np.intp)
         a_row_of_each[codes] = np.arange(len(codes))
         shared = NumpyColumn(self.values[a_row_of_each])._by_content()
         return Distinct(look_up(shared.codes, codes), shared.levels)
@@ -245,8 +244,8 @@ def _from_pandas(values: Any, pandas: Any) -> Stored:
     return NumpyColumn(np.asarray(values))
 
 
-def _addresses(values: NDArray[np.object_]) -> NDArray[np.intp]:
-    return np.frombuffer(values.tobytes(), np.intp)
+def _addresses(values: NDArray[np.object_]) -> Any:
+    return from_numpy(np.frombuffer(values.tobytes(), np.intp))
 
 
 def _is_number(stored: Any) -> bool:
