@@ -53,10 +53,10 @@ def speed() -> None:
                 job, ours, "optbinning", optbinning, 50 if is_large else 12 if is_optimal else None
             )
     for levels in (10, 10_000):
-        theirs = in_peer("optbinning", "binning.optbinning_seconds", 1_000_000, levels)
-        for dtype, frame in text_tables(1_000_000, levels):
-            job = f"Fit bins, 5 text columns of {levels:,} levels, {dtype}"
-            report(job, fit_seconds(frame), "optbinning", theirs, 10)
+        theirs = in_peer("optbinning", "binning.optbinning_text_seconds", 1_000_000, levels)
+        for held, frame in text_tables(1_000_000, levels):
+            job = f"Fit bins, 5 text columns of {levels:,} levels, {held}"
+            report(job, fit_seconds(frame), "optbinning", theirs[held], 10)
 
 
 def growth() -> None:

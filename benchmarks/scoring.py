@@ -51,10 +51,10 @@ def texts(levels: int) -> None:
     spec = binrules.fit_bins(frame[:FITTED_ROWS], min_category_rows=0, **BINS)
     assert (binrules.transform(spec, frame[:1000]).std() > 0).all()
     theirs = in_peer("optbinning", "scoring.optbinning_text", ROWS, FITTED_ROWS, levels)
-    for dtype, each in text_tables(ROWS, levels):
+    for held, each in text_tables(ROWS, levels):
         seconds = best_time(partial(binrules.transform, spec, each), repeats=10)
-        job = f"To WOE, {ROWS:,} rows of {levels:,} categories, {dtype}"
-        report(job, seconds, "optbinning", theirs, 10)
+        job = f"To WOE, {ROWS:,} rows of {levels:,} categories, {held}"
+        report(job, seconds, "optbinning", theirs[held], 10)
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from benchmarks import public_data
 from benchmarks.common import best_time, numeric_table
-from benchmarks.text_table import text_table
+from benchmarks.text_table import text_tables
 
 
 def fastbinning_seconds(rows: int) -> float:
@@ -21,14 +21,21 @@ def fastbinning_seconds(rows: int) -> float:
     return best_time(job, repeats=20)
 
 
-def optbinning_seconds(rows: int, levels: int = 0) -> float:
+def optbinning_seconds(rows: int) -> float:
+    return _optbinning_fit(numeric_table(rows), is_text=False)
+
+
+def optbinning_text_seconds(rows: int, levels: int) -> dict[str, float]:
+    return {held: _optbinning_fit(each, is_text=True) for held, each in text_tables(rows, levels)}
+
+
+def _optbinning_fit(frame: Any, is_text: bool) -> float:
     from optbinning import BinningProcess
 
-    frame = text_table(rows, levels) if levels else numeric_table(rows)
-    bad, names = frame.pop("bad"), list(frame)
-    frame = frame.astype(object) if levels else frame
+    bad, frame = frame["bad"], frame.drop(columns="bad")
+    names = list(frame)
     bins = BinningProcess(
-        names, max_n_bins=6, min_bin_size=0.05, categorical_variables=names if levels else None
+        names, max_n_bins=6, min_bin_size=0.05, categorical_variables=names if is_text else None
     )
     seconds = best_time(lambda: bins.fit(frame, bad))
     assert bins.summary()["n_bins"].min() > 1

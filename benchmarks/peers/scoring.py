@@ -1,9 +1,11 @@
 """The peers' side of the scoring benchmark."""
 
+from functools import partial
+
 import numpy as np
 
 from benchmarks.common import best_time, numeric_table
-from benchmarks.text_table import text_table
+from benchmarks.text_table import text_tables
 
 
 def fastbinning_woe(rows: int) -> float:
@@ -46,14 +48,15 @@ def optbinning_numbers(rows: int, fitted_rows: int) -> dict[str, float]:
     }
 
 
-def optbinning_text(rows: int, fitted_rows: int, levels: int) -> float:
+def optbinning_text(rows: int, fitted_rows: int, levels: int) -> dict[str, float]:
     from optbinning import BinningProcess
 
-    frame = text_table(rows, levels)
-    bad = frame.pop("bad")
-    frame = frame.astype(object)
-    names = list(frame)
-    bins = BinningProcess(names, categorical_variables=names, max_n_bins=6, min_bin_size=0.05)
-    bins.fit(frame[:fitted_rows], bad[:fitted_rows])
-    assert (bins.transform(frame[:1000]).std() > 0).all()
-    return best_time(lambda: bins.transform(frame))
+    seconds = {}
+    for held, table in text_tables(rows, levels):
+        bad, frame = table["bad"], table.drop(columns="bad")
+        names = list(frame)
+        bins = BinningProcess(names, categorical_variables=names, max_n_bins=6, min_bin_size=0.05)
+        bins.fit(frame[:fitted_rows], bad[:fitted_rows])
+        assert (bins.transform(frame[:1000]).std() > 0).all()
+        seconds[held] = best_time(partial(bins.transform, frame))
+    return seconds
