@@ -6,7 +6,7 @@ from typing import Any
 from binrules import progress
 from binrules.data.counting import Counter, Need
 from binrules.errors import DataError, listing, warn
-from binrules.fitting.columns import HOLDS_DATES, read_as
+from binrules.fitting.columns import HOLDS_DATES, read_as, write_cuts
 from binrules.fitting.features import FittedSplit, finish_feature, fit_feature
 from binrules.fitting.options import BinOptions, FeatureOptions
 from binrules.fitting.recipe import Recipe
@@ -97,6 +97,7 @@ def bin_columns(
         causes = "".join(f" {each.name!r}: {each.reason}." for each in dropped[:5])
         raise DataError(f"No column is left to fit.{causes} Name the columns to use as features.")
 
+    write_cuts(each.column for each in fitted)
     for each in fitted:
         finish_feature(each, counter)
     warn_of_unused_values(shared, [(each.source, each.column) for each in fitted])

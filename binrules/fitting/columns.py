@@ -1,6 +1,6 @@
 """The regular bins of one column, and the counts of whatever falls outside them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -12,7 +12,7 @@ from binrules.data.distributions import Distribution
 from binrules.errors import DataError, hint, listing
 from binrules.fitting.categories import line_up, looks_like_noise, weights_of
 from binrules.fitting.constraints import Constraints
-from binrules.fitting.cutting import Cutting, find_cuts, given_cuts
+from binrules.fitting.cutting import Cutting, cuts_of, find_cuts, given_cuts
 from binrules.fitting.options import FeatureOptions
 from binrules.fitting.privacy import listable
 from binrules.rules import ValueType
@@ -30,7 +30,10 @@ class SpecialGroup:
 
 @dataclass(frozen=True)
 class ColumnBins:
-    """`bins` are as the spec has them. `levels` and `other` are None for a numeric column."""
+    """`bins` are as the spec has them, after `write_cuts`.
+
+    `levels` and `other` are None for a numeric column.
+    """
 
     bins: list[dict[str, Any]]
     table: Floats
@@ -84,6 +87,13 @@ def bin_column(
     return _bin_numbers(counter.distribution(column.name), limits, options, groups)
 
 
+def write_cuts(columns: Iterable[ColumnBins]) -> None:
+    numeric = [each for each in columns if each.levels is None]
+    for column, cuts in zip(numeric, cuts_of([each.cutting for each in numeric]), strict=True):
+        for cell, cut in zip(column.bins[:-1], cuts, strict=True):
+            cell["upto"] = cut
+
+
 def of_type(items: Sequence[Any], column_type: str) -> list[Any]:
     """The values, or groups of them, that a column of this type can hold.
 
@@ -120,9 +130,8 @@ def _bin_numbers(
         cutting = given_cuts(values, limits, sorted({*options.cuts, *forced}))
     else:
         cutting = find_cuts(values, limits, forced, is_numeric=True)
-    cuts = cutting.cuts()
-    bins: list[dict[str, Any]] = [*({"upto": cut} for cut in cuts), {}]
-    table = values.counts(np.array(cuts, np.float64))
+    table = cutting.counts(values)
+    bins: list[dict[str, Any]] = [{} for _ in range(len(table))]
     return ColumnBins(bins, table, special, values.missing, cutting, limits)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -48,16 +49,33 @@ class Cutting:
     given: Sequence[float]
 
     def cuts_at(self, edges: Sequence[int]) -> list[float]:
-        """The real cut at each edge: the user's own, or the shortest decimal in its gap."""
-        if not edges:
-            return []
-        at = np.array(edges) - 1
-        tidy = cuts_between(self.lows[at], self.highs[at]).tolist()
-        rough = self.candidates[at].tolist()
-        return [a if a in self.given else b for a, b in zip(rough, tidy, strict=True)]
+        return _real_cuts([(self, edges)])[0]
 
     def cuts(self) -> list[float]:
-        return sorted({*self.cuts_at(self.partition.edges[1:-1]), *self.given})
+        return cuts_of([self])[0]
+
+    def counts(self, values: Distribution) -> Floats:
+        """Of the bins. Any cut in a gap parts the same rows, so this need not wait for `cuts`."""
+        rough = {self.candidates[edge - 1] for edge in self.partition.edges[1:-1]}
+        return values.counts(np.array(sorted({*rough, *self.given}), np.float64))
+
+
+def cuts_of(cuttings: Sequence[Cutting]) -> list[list[float]]:
+    """Finding short decimals takes about as long for many columns as for one."""
+    found = _real_cuts([(each, each.partition.edges[1:-1]) for each in cuttings])
+    return [sorted({*cuts, *each.given}) for cuts, each in zip(found, cuttings, strict=True)]
+
+
+def _real_cuts(wanted: Sequence[tuple[Cutting, Sequence[int]]]) -> list[list[float]]:
+    """At each edge, the user's own cut or the shortest decimal in its gap."""
+    places = [(each, edge - 1) for each, edges in wanted for edge in edges]
+    lows = np.array([each.lows[at] for each, at in places])
+    highs = np.array([each.highs[at] for each, at in places])
+    cuts = (
+        rough if (rough := each.candidates.item(at)) in each.given else tidy
+        for (each, at), tidy in zip(places, cuts_between(lows, highs).tolist(), strict=True)
+    )
+    return [list(islice(cuts, len(edges))) for _, edges in wanted]
 
 
 def find_cuts(
@@ -177,4 +195,4 @@ def _isolate_dominant_value(
     if set(fine.cuts_at(held)) <= set(cutting.cuts()):
         return None
     trial = _cut(values, candidates, limits, cutting.given, held)
-    return None if any(limits.breaches(values.counts(np.array(trial.cuts())))) else trial
+    return None if any(limits.breaches(trial.counts(values))) else trial

@@ -22,12 +22,14 @@ def shortest_decimals(low: Floats, high: Floats) -> Floats:
     """
     # A unit is a tenth of the greatest power of ten that fits in the range.
     powers = np.floor(np.log10(high - low)) - 1.0
-    if np.count_nonzero(np.abs(powers) <= _EXACT_POWER) < len(powers):
-        return _shortest_extremes(low, high)
     whole = powers.astype(np.intp)
     up, down = _POWERS.take(whole, mode="clip"), _POWERS.take(-whole, mode="clip")
     trials = _multiples((low + high) * (0.5 * down / up)) * up / down
-    return _first_within(trials, low, high)
+    found = _first_within(trials, low, high)
+    is_exact = np.abs(powers) <= _EXACT_POWER
+    if np.count_nonzero(is_exact) < len(powers):
+        found[~is_exact] = _shortest_extremes(low[~is_exact], high[~is_exact])
+    return found
 
 
 @np.errstate(over="ignore", invalid="ignore")

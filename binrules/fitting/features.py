@@ -8,7 +8,14 @@ import numpy as np
 from binrules.data.counting import Counter
 from binrules.data.evidence import path_name, write_counts
 from binrules.errors import DataError
-from binrules.fitting.columns import HOLDS_DATES, Column, ColumnBins, bin_column, read_as
+from binrules.fitting.columns import (
+    HOLDS_DATES,
+    Column,
+    ColumnBins,
+    bin_column,
+    read_as,
+    write_cuts,
+)
 from binrules.fitting.options import FeatureOptions
 from binrules.fitting.placing import Placed, place_outcomes
 from binrules.fitting.recipe import Recipe
@@ -127,9 +134,11 @@ def _refine(fitted: FittedSplit, second: str, counter: Counter, recipe: Recipe) 
     if source is None:
         raise DataError(f"{second!r} {HOLDS_DATES}")
     check_options(source, counter, recipe, options)
+    write_cuts([fitted.column])
     outer = from_dict({"format": FORMAT, "name": "outer", "features": [fitted.document]})
     for position, rows in counter.by_bin(lower(outer).features[0], second).items():
         inner = _fit_split(source, rows, counter, options)
         if sum(map(any, inner.outcome_counts().values())) > 1:
+            write_cuts([inner.column])
             fitted.inner[position] = inner
             fitted.document["bins"][position]["split"] = inner.document

@@ -79,7 +79,7 @@ def _named_bin(column: ColumnBins, named: NamedBin, path: Path) -> int:
         problem = f"there is no bin {named.as_bin}: the {len(column.bins)} bins count from 0"
     else:
         if column.levels is None and not isinstance(value, str):
-            return bisect_left([each["upto"] for each in column.bins[:-1]], value)
+            return bisect_left(column.cutting.cuts(), value)
         for position, each in enumerate(column.bins):
             if value in each.get("values", ()):
                 return position

@@ -86,3 +86,9 @@ def test_steps_narrower_than_the_gap_between_doubles():
 
 def test_the_tiniest_values_get_short_cuts():
     assert cut(1.2345e-305, 2.3456e-305) == 2e-305
+
+
+def test_a_cut_does_not_depend_on_the_other_gaps():
+    low, high = np.array([5.572275292185456, 1.0]), np.array([5.5722752921854735, np.inf])
+    assert cuts_between(low, high).tolist() == [5.57227529218547, 10]
+    assert cuts_between(low[:1], high[:1]).tolist() == [5.57227529218547]
