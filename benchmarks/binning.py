@@ -23,7 +23,7 @@ def fit_seconds(frame: pd.DataFrame, method: str = "optimal") -> float:
         return binrules.fit_bins(frame, "bad", method=method, **LIMITS)
 
     assert all(len(feature.bins) > 1 for feature in job().features)
-    return best_time(job, repeats=20)
+    return best_time(job, repeats=300, budget=3)
 
 
 def peak_bytes(frame: pd.DataFrame) -> int:

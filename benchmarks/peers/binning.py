@@ -18,7 +18,7 @@ def fastbinning_seconds(rows: int) -> float:
 
     # It gives up on many columns, at any limits, and returns one bin.
     assert sum(len(bins) > 2 for bins in job()) >= 5
-    return best_time(job, repeats=20)
+    return best_time(job, repeats=300, budget=3)
 
 
 def optbinning_seconds(rows: int) -> float:
