@@ -26,12 +26,15 @@ TARGETS = {
 }
 
 
-def compile(spec: Spec, to: str, **options: Any) -> str:
-    """The spec as source text for the target `to`. The same arguments give the same text."""
+def parameters_of(to: str) -> list[str]:
     if not isinstance(to, str) or to not in TARGETS:
         raise BinrulesError(f"There is no target {to!r}. Choose from: {', '.join(TARGETS)}.")
-    render = resolve_name(TARGETS[to])
-    subject, _, *accepted = inspect.signature(render).parameters
+    return list(inspect.signature(resolve_name(TARGETS[to])).parameters)
+
+
+def compile(spec: Spec, to: str, **options: Any) -> str:
+    """The spec as source text for the target `to`. The same arguments give the same text."""
+    subject, _, *accepted = parameters_of(to)
     given = {name: value for name, value in options.items() if value not in (None, (), [], {})}
     for name in given:
         if name not in accepted:
@@ -42,5 +45,5 @@ def compile(spec: Spec, to: str, **options: Any) -> str:
     card = lower(spec)
     header = Header(card.name, card.fingerprint, to, given)
     # The monitoring query takes the spec, for its counts.
-    text: str = render(spec if subject == "spec" else card, header, **given)
+    text: str = resolve_name(TARGETS[to])(spec if subject == "spec" else card, header, **given)
     return text

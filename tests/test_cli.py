@@ -28,6 +28,14 @@ def test_compile_prints_or_writes(cli, credit, tmp_path):
     assert "public final class Credit " in (tmp_path / "new" / "Credit.java").read_text()
 
 
+def test_compile_names_flags_that_cannot_work_together(cli, tmp_path):
+    run = cli("compile", CREDIT, "--to", "java", "-o", tmp_path / "A.java", "--class-name", "B")
+    assert "a file called B.java" in run.err
+    run = cli("compile", CREDIT, "--to", "sql-test", "--db", f"sqlite:///{tmp_path}/none.db")
+    assert run.status == 2
+    assert "Leave out --db" in run.err
+
+
 def test_compile_never_replaces_its_spec(cli, credit, tmp_path):
     binrules.save(credit, tmp_path / "s.json")
     assert (

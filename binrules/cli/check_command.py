@@ -12,7 +12,10 @@ from binrules.errors import plural
 def run(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(help="Specs, generated files, or folders to search. By default, this one."),
+        typer.Argument(
+            metavar="PATH",
+            help="Specs, generated files, or folders to search. By default, this one.",
+        ),
     ] = None,
     fix: Annotated[
         bool, typer.Option("--fix", help="Format the specs and regenerate their files.")

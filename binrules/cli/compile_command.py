@@ -7,8 +7,8 @@ import binrules
 from binrules.cli.console import deliver
 from binrules.cli.parameters import Emit, Keep, OutputPath, SpecPath, with_option_groups
 from binrules.cli.sql_options import ModelName, ShapeOptions, SqlOptions
-from binrules.compiling import TARGETS
-from binrules.errors import warn
+from binrules.compiling import TARGETS, parameters_of
+from binrules.errors import BinrulesError, warn
 from binrules.files import refuse_overwrite
 from binrules.spec.staleness import stale_evidence
 
@@ -41,7 +41,11 @@ def run(
     for finding in stale_evidence(spec):
         warn(finding)
     if to == "java" and output and output.suffix == ".java":
-        class_name = class_name or output.stem  # javac accepts no other name for that file.
+        class_name = class_name or output.stem
+        if class_name != output.stem:
+            warn(f"javac needs the class {class_name} in a file called {class_name}.java.")
+    if sql.db is not None and "table" not in parameters_of(to):
+        raise BinrulesError(f"The {to} target reads no table. Leave out --db.")
     options = sql.for_compile(spec) | asdict(shape) | {"keep": keep, "emit": emit, "model": model}
     if to == "sql-monitor" and sql.db is not None and (by or weight):
         from binrules.data.pushdown.tables import monitored_columns

@@ -17,7 +17,7 @@ from binrules.spec.trail import load_trail, trail_path
 def run(
     path: SpecPath,
     features: Annotated[
-        list[str] | None, typer.Argument(metavar="[FEATURE]...", help="Show only these.")
+        list[str] | None, typer.Argument(metavar="FEATURE", help="Show only these.")
     ] = None,
     summary: Annotated[bool, typer.Option("--summary", help="Leave out the bins.")] = False,
     trail: Annotated[

@@ -32,7 +32,9 @@ def run(
     data: Annotated[Path | None, typer.Option(help="Also run the rows of this file.")] = None,
     target: Annotated[
         list[str] | None,
-        typer.Option(help="Only python, json, sql, sqlite, duckdb, javascript, java or pmml."),
+        typer.Option(
+            metavar="NAME", help="Only python, json, sql, sqlite, duckdb, javascript, java or pmml."
+        ),
     ] = None,
     sample: Annotated[
         int | None, typer.Option(help="Rows of --table to check; 10,000 by default.")

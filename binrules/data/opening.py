@@ -47,8 +47,6 @@ def open_table(data: Any, card: Card | None = None) -> Table:
 
         source = as_data_file(data)
         if source.parts() != [source]:
-            raise DataError(
-                f"{source} is a pattern, but this takes one file. score_file takes both."
-            )
+            raise DataError(f"{source} is a pattern, but this takes one file. Name just one.")
         return read_file(source, card)
     return open_frame(data, card)

@@ -36,7 +36,8 @@ class Runner:
     def lacking(self) -> str:
         """What must be installed first, or "" if nothing."""
         absent = [each for each in self.programs if not _is_installed(each)]
-        absent += [f"the package {each}" for each in self.packages if not find_spec(each)]
+        extra = f'pip install ".[{self.target}]"'
+        absent += [f"the package {each} ({extra})" for each in self.packages if not find_spec(each)]
         return " and ".join(absent)
 
 
