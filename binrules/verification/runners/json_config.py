@@ -37,14 +37,13 @@ class JsonReader(Runtime):
     def answers(self) -> Answers:
         config, rows = self._config, self.rows
         everyone = np.arange(rows.rows)
-        found: dict[str, Array] = {}
+        found = dict.fromkeys((each.name for each in self.outputs), np.full(rows.rows, None))
         points, ranks = [], []
         for feature in config["features"]:
             outcomes, chosen = _choices(_outcomes(feature, rows, everyone), rows.rows)
             for kind in outcomes[0].keys() & PER_FEATURE:
-                found[f"{feature['name']}_{kind}"] = _objects(each[kind] for each in outcomes)[
-                    chosen
-                ]
+                by_outcome = _objects(each[kind] for each in outcomes)
+                found[f"{feature['name']}_{kind}"] = by_outcome[chosen]
             points.append(np.array([each.get("points", 0) for each in outcomes])[chosen])
             ranks.append(np.array([each.get("reason_rank", np.inf) for each in outcomes])[chosen])
         if "base_points" in config:
@@ -62,9 +61,10 @@ class JsonReader(Runtime):
             table = np.array(ranks, float)
             for place in range(1, count + 1):
                 lowest = table.argmin(axis=0)
-                is_reason = table[lowest, everyone] < np.inf
-                found[f"reason_{place}"] = np.where(is_reason, codes[lowest], np.array(None))
+                rank = table[lowest, everyone]
                 table[lowest, everyone] = np.inf
+                is_reason = rank < table.min(axis=0)  # A tie would leave the order open.
+                found[f"reason_{place}"] = np.where(is_reason, codes[lowest], np.array(None))
         return {name: column.tolist() for name, column in found.items()}
 
 
