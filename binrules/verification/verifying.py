@@ -153,8 +153,13 @@ def _run(
         unfinished = [proof for proof in proofs if start < proof.rows]
         for proof in unfinished:
             proof.runtime.load(expected.rows)
-        for running in [pool.submit(proof.run, expected) for proof in unfinished]:
-            running.result()
+        try:
+            for running in [pool.submit(proof.run, expected) for proof in unfinished]:
+                running.result()
+        except BaseException:  # Ctrl-C reaches only this thread, and the pool waits for the rest.
+            for proof in unfinished:
+                proof.runtime.interrupt()
+            raise
 
 
 def _values(column: Column) -> list[Any]:

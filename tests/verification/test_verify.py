@@ -205,3 +205,75 @@ def test_a_java_that_only_asks_to_be_installed_is_skipped(tmp_path):
     assert done.returncode == 0
     assert b"Skipped java: needs java" in done.stdout
     assert b"Skipped pmml: needs java" in done.stdout
+
+
+def test_two_reasons_of_one_rank_are_caught(everything, monkeypatch):
+    """A reader may put either first."""
+    config = binrules.compile(everything, "json")
+    tied = config.replace('"reason_rank": 27}', '"reason_rank": 26}')
+    monkeypatch.setattr(json_config, "source", lambda *_: tied)
+    assert not binrules.verify(everything, targets="json")
+
+
+def test_a_config_with_too_few_reasons_is_a_mismatch(everything, sabotage):
+    sabotage('"reason_count": 3', '"reason_count": 2')
+    (comparison,) = binrules.verify(everything, targets="json").comparisons
+    assert {(each.output, each.target) for each in comparison.examples} == {("reason_3", None)}
+
+
+INTERRUPTED = """
+import os, signal, sys, threading, binrules
+from binrules.verification.runners import programs, pmml
+from binrules.verification.sql import running
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+{setup}
+try:
+    binrules.verify(binrules.load(sys.argv[1]), targets=sys.argv[2])
+except KeyboardInterrupt:
+    print("stopped")
+"""
+ENDLESS = """
+from binrules.verification import verifying
+
+run, source = verifying._Proof.run, programs.source
+programs.source = lambda *a: source(*a).replace("bins(row) {", "bins(row) { for (;;);")
+running.select = lambda _: (
+    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+)
+
+def interrupted(*arguments):
+    threading.Timer(0.5, signal.pthread_kill, [threading.main_thread().ident, 2]).start()
+    run(*arguments)
+
+verifying._Proof.run = interrupted
+"""
+# A terminal sends Ctrl-C to Java as well.
+WITH_JAVA = """
+import time
+
+answers = pmml.Pmml.answers
+
+def interrupted(self):
+    os.killpg(0, signal.SIGINT)
+    time.sleep(1)
+    return answers(self)
+
+pmml.Pmml.answers = interrupted
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It sends POSIX signals.")
+@pytest.mark.parametrize("target", ["sqlite", "duckdb", "javascript", "pmml"])
+def test_ctrl_c_stops_a_busy_runtime_quietly(require, tmp_path, target):
+    require(not RUNNERS[target].lacking(), RUNNERS[target].lacking())
+    program = INTERRUPTED.format(setup=WITH_JAVA if target == "pmml" else ENDLESS)
+    run = subprocess.run(
+        [sys.executable, "-c", program, CREDIT, target],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        timeout=60,
+        start_new_session=True,
+    )
+    assert (run.stdout, run.stderr, list(tmp_path.iterdir())) == ("stopped\n", "", [])

@@ -42,6 +42,9 @@ class _Embedded(Runtime):
     def answers(self) -> Answers:
         return answers_from(self._queries, self._fetch, self.rows.rows)
 
+    def interrupt(self) -> None:
+        self._database.connection.interrupt()
+
     def close(self) -> None:
         self._opened.close()
 

@@ -1,7 +1,10 @@
 """The PMML document, on pypmml."""
 
 import json
+import logging
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 
 from binrules.errors import import_extra
@@ -10,13 +13,15 @@ from binrules.targets.pmml import pmml_outputs, render
 from binrules.verification.comparing import Answers
 from binrules.verification.probes import Value
 from binrules.verification.runners.runtime import Runtime, source
+from binrules.verification.sql.running import columns_of
 
 
 class Pmml(Runtime):
     def __init__(self, card: Card) -> None:
         super().__init__(card)
         text = source(card, "pmml", render)
-        self._model = import_extra("pypmml", "pmml").Model.fromString(text)
+        with _without_logging():
+            self._model = import_extra("pypmml", "pmml").Model.fromString(text)
         self.name = f"pypmml {version('pypmml')}"
         self.outputs = pmml_outputs(card)
 
@@ -24,8 +29,24 @@ class Pmml(Runtime):
         data = [list(map(_in_json, row.values())) for row in self.rows]
         # As JSON of our own, since pypmml rounds a DataFrame's numbers to ten decimals.
         question = json.dumps({"columns": list(self.rows.values), "data": data})
-        result = json.loads(self._model.predict(question))
-        return dict(zip(result["columns"], zip(*result["data"], strict=True), strict=True))
+        with _without_logging():
+            result = json.loads(self._model.predict(question))
+        return dict(zip(result["columns"], columns_of(result["data"]), strict=True))
+
+    def close(self) -> None:
+        with _without_logging():
+            del self._model  # This talks to Java too.
+
+
+@contextmanager
+def _without_logging() -> Iterator[None]:
+    """Once Ctrl-C has ended Java, py4j prints tracebacks unless the root logger has a handler."""
+    root, silence = logging.getLogger(), logging.NullHandler()
+    root.addHandler(silence)
+    try:
+        yield
+    finally:
+        root.removeHandler(silence)
 
 
 def _in_json(value: Value) -> Value:

@@ -63,6 +63,7 @@ class _Program(Runtime):
             self._errors = opened.enter_context(TemporaryFile())
             driver = subprocess.Popen(run, cwd=folder, stdin=PIPE, stdout=PIPE, stderr=self._errors)
             opened.callback(driver.communicate)  # It ends with its input.
+            self._driver = driver
             self._input, self._output = cast(tuple[IO[bytes], ...], (driver.stdin, driver.stdout))
             self._send([each.name for each in listed] for listed in (card.features, card.inputs))
             self._opened = opened.pop_all()
@@ -75,6 +76,9 @@ class _Program(Runtime):
             raise _failure(self._command, self._errors.read())
         self.name, distinct, positions = json.loads(reply)
         return self.by_column([distinct[at] for at in positions])
+
+    def interrupt(self) -> None:
+        self._driver.kill()
 
     def close(self) -> None:
         self._opened.close()

@@ -30,6 +30,9 @@ class Runtime(ABC):
     def answers(self) -> Answers:
         """A column for each of `outputs`. Runtimes do this side by side, each in any thread."""
 
+    def interrupt(self) -> None:  # noqa: B027
+        """Cut `answers` short, from another thread, where the runtime has a way."""
+
     def close(self) -> None:  # noqa: B027
         """Most have nothing to release."""
 
