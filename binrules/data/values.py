@@ -17,6 +17,7 @@ from binrules.data.table import ColumnType, Days, Table
 from binrules.errors import DataError, warn
 from binrules.rules import ValueType
 from binrules.scoring import Column, Numbers, Texts
+from binrules.spec.fields import plain_text
 
 TRUTH = {"true": 1.0, "false": 0.0}
 
@@ -88,7 +89,7 @@ class ValueTable(Table):
 
     def texts(self, name: str) -> Texts:
         values = self._distinct(name)
-        if not all(issubclass(each, str) for each in set(map(type, values.levels))):
+        if set(map(type, values.levels)) - {str}:
             others = [at for at, level in enumerate(values.levels) if not isinstance(level, str)]
             if len(values.rows_of(others)):
                 cells = self._cells(values, others)
@@ -96,7 +97,8 @@ class ValueTable(Table):
                     f"{self.header.describe(name)} must be text, but has {cells}. "
                     f"{self.how_to_get_text(name)}"
                 )
-            values = values.renamed([v if isinstance(v, str) else None for v in values.levels])
+            plain = [plain_text(v) if isinstance(v, str) else None for v in values.levels]
+            values = values.renamed(plain)
         return Texts(values.codes, values.levels)
 
     def dates(self, name: str) -> Days:

@@ -43,6 +43,11 @@ def plain(value: Any) -> Any:
     return value
 
 
+def plain_text(text: str) -> str:
+    """`str` would give an enum member's name, and not the text that it equals."""
+    return str.__str__(text)
+
+
 def _category(value: object) -> bool | float | str:
     if isinstance(value, bool):
         return value
@@ -50,7 +55,7 @@ def _category(value: object) -> bool | float | str:
         if len(value) > limits.TEXT_LENGTH:
             raise ValueError(f"is longer than the limit of {limits.TEXT_LENGTH:,} characters")
         value.encode()  # A lone surrogate can't be written to any target.
-        return str(value)
+        return plain_text(value)
     if isinstance(value, int | float) and abs(value) <= sys.float_info.max:
         return plain_number(value)
     raise ValueError("must be text, a finite number, true or false")

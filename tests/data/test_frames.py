@@ -1,4 +1,5 @@
 import datetime
+import enum
 from decimal import Decimal
 
 import numpy as np
@@ -97,6 +98,19 @@ def test_numbers_as_objects_are_read_as_float_reads_them():
     np.testing.assert_array_equal(table.numbers("x"), [*map(float, cells), *[np.nan] * 3])
     with pytest.raises(BinrulesError, match=r"too large for a double \(position 1\)"):
         open_table({"x": [1, 10**400]}).numbers("x")
+
+
+@pytest.mark.parametrize("rows", [600, 60_000])
+@pytest.mark.parametrize("kind", [object, "category"])
+def test_members_of_an_enum_are_the_texts_that_they_equal(rows, kind):
+    word = enum.Enum("Word", {"A": "own", "B": "rent"}, type=str)
+    cells = {"x": [word.A, word.B, word.B] * (rows // 3)}
+    cells["y"] = [word.B if at % 5 < 1 + at % 3 else word.A for at in range(rows)]
+    frame = pd.DataFrame(cells, dtype=object).astype(kind)
+    spec = binrules.fit_bins(frame, target="y", event=word.B)
+    assert sorted(each.values for each in spec.features[0].bins) == [("own",), ("rent",)]
+    assert list(spec.training.classes) == ["own", "rent"]
+    assert set(binrules.transform(spec, frame, "bin")["x"]) == {0, 1}
 
 
 def test_index_and_names_are_kept(credit_document):
