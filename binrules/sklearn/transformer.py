@@ -15,8 +15,7 @@ from binrules.fitting.recipe import Recipe
 from binrules.parallel import map_columns
 from binrules.rules import MISSING_ID, OTHER_ID, lower
 from binrules.rules.forms import FIRST_SPECIAL_ID
-from binrules.scoring import locate, look_up, outcome_positions
-from binrules.scoring.evaluation import leaf_table
+from binrules.scoring import leaf_table, locate, look_up, outcome_positions
 from binrules.sklearn.base import SpecEstimator, parameters, value_errors
 
 _OUTPUTS = {"woe": np.float64, "bin": np.int64, "onehot": np.uint8}
@@ -77,7 +76,7 @@ class BinningTransformer(_Parameters, TransformerMixin, SpecEstimator):  # type:
         )
 
     def _check_output(self, *, has_woe: bool) -> None:
-        if self.output not in _OUTPUTS:
+        if not isinstance(self.output, str) or self.output not in _OUTPUTS:
             raise BinrulesError(f"output can't be {self.output!r}. {hint(self.output, _OUTPUTS)}")
         if self.output == "woe" and not has_woe:
             raise BinrulesError(

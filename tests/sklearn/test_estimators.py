@@ -156,7 +156,9 @@ def test_several_classes_get_bins_but_no_woe():
         BinningTransformer(method="tree").fit(X, classes)
 
 
-@pytest.mark.parametrize(("output", "message"), [("woe", "two classes"), ("label", "can't be")])
+@pytest.mark.parametrize(
+    ("output", "message"), [("woe", "two classes"), ("label", "can't be"), (["bin"], "can't be")]
+)
 def test_an_output_set_after_the_fit_is_checked(output, message):
     transformer = BinningTransformer(output="bin", method="tree").fit(X, Y + (X.age > 60))
     with pytest.raises(ValueError, match=message):
