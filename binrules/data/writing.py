@@ -54,9 +54,22 @@ def _write_parquet(tables: Iterable[Any], file: Any) -> None:
 
     with ExitStack() as stack:
         writer = None
-        for table in _row_groups(tables):
+        for table in _row_groups(_of_one_schema(tables)):
             writer = writer or stack.enter_context(pq.ParquetWriter(file, table.schema))
             writer.write_table(table)
+
+
+def _of_one_schema(tables: Iterable[Any]) -> Iterator[Any]:
+    first = None
+    for table in tables:
+        first = first or table.schema
+        for was, now in zip(first, table.schema, strict=True) if table.schema != first else ():
+            if was.type != now.type:
+                raise DataError(
+                    f"Column {was.name!r} holds {was.type} in one file and {now.type} in another, "
+                    "but a Parquet column has one type. Write to CSV, or score each file alone."
+                )
+        yield table
 
 
 def _row_groups(tables: Iterable[Any]) -> Iterator[Any]:

@@ -147,3 +147,15 @@ def test_the_notes_of_all_batches_are_merged(folder, monkeypatch, credit):
     (folder / "in.csv").write_text("age,housing\nNA,own\n" + "1,own\n" * 30 + "?,own\n")
     scored = binrules.score_file(credit, "in.csv", "out.csv")
     assert scored.reading == ["age: '?', 'NA' read as missing"]
+
+
+def test_a_kept_column_needs_one_type_for_parquet(credit, tmp_path):
+    for name, key in {"a": 1, "b": "x"}.items():
+        row = {"id": [key], "age": [30], "housing": ["own"]}
+        pd.DataFrame(row).to_parquet(tmp_path / f"{name}.parquet")
+    with pytest.raises(binrules.BinrulesError, match="'id' holds int64 in one file"):
+        binrules.score_file(credit, tmp_path / "?.parquet", tmp_path / "out.parquet", keep="id")
+    assert not (tmp_path / "out.parquet").exists()
+    assert (
+        binrules.score_file(credit, tmp_path / "?.parquet", tmp_path / "o.csv", keep="id").rows == 2
+    )
