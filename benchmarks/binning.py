@@ -55,7 +55,7 @@ def speed() -> None:
     for levels in (10, 10_000):
         theirs = in_peer("optbinning", "binning.optbinning_text_seconds", 1_000_000, levels)
         for held, frame in text_tables(1_000_000, levels):
-            job = f"Fit bins, 5 text columns of {levels:,} levels, {held}"
+            job = f"Fit bins, text columns of {levels:,} levels, {held}"
             report(job, fit_seconds(frame), "optbinning", theirs[held], 10)
 
 

@@ -28,7 +28,7 @@ def inputs() -> Iterator[tuple[str, Any, dict[str, Any]]]:
     yield "sorted", frame.sort_values(["bad", "x0"]), {}
     yield "heavily tied", (frame > frame.quantile(0.9)).astype(float).assign(bad=frame["bad"]), {}
     yield "1% events", frame.assign(bad=frame["bad"] * (random.random(ROWS) < 0.05)), {}
-    yield "text, 50 levels", text_table(ROWS, 50, 20), {}
+    yield "text, 50 levels", text_table(ROWS, 50), {}
     yield "5,000 × 20", frame[:5_000], {}
     yield "5,000,000 × 20", numeric_table(10 * ROWS, seed=7), {}
     yield "50,000 × 1,000", numeric_table(50_000, 1_000, seed=7), {}

@@ -16,7 +16,7 @@ from binrules.data.table import ColumnType, Days, Rows
 from binrules.scoring import Numbers, look_up
 
 _ROWS_SAMPLED = 50_000
-_ROWS_JOINED = 4_096
+_ROWS_JOINED = 65_536
 # numpy reads these objects as `float` does, and None as NaN.
 _NUMBER_TYPES = {float, int, Decimal, NoneType, np.float64, np.float32, np.int64, np.int32}
 
@@ -111,7 +111,7 @@ class NumpyColumn(Stored):
         cells, step = self.values, _ROWS_JOINED
         blocks = ("\0".join(cells[at : at + step].tolist()) for at in range(0, len(cells), step))
         try:
-            texts = from_terminated(b"\0".join([*map(str.encode, blocks), b""]))
+            texts = pa.chunked_array([from_terminated(f"{each}\0".encode()) for each in blocks])
         except (TypeError, UnicodeError):
             return None
         if len(texts) > len(cells):  # A text holds a NUL of its own.
