@@ -97,7 +97,7 @@ class NumpyColumn(Stored):
 
     def _by_identity(self) -> Distinct | None:
         """Rows mostly share a few objects, and comparing addresses is far faster than hashing."""
-        if len(_addresses(self.values[:_ROWS_SAMPLED]).unique()) > 0.9 * _ROWS_SAMPLED:
+        if len(_addresses(self.values[:_ROWS_SAMPLED]).unique()) > _ROWS_SAMPLED / 4:
             return None
         encoded = _addresses(self.values).dictionary_encode()
         codes = to_numpy(encoded.indices, np.intp)

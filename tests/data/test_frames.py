@@ -75,7 +75,7 @@ def test_many_distinct_objects():
 
 
 @pytest.mark.parametrize("odd", ["", "é 日本 😀", "a\0b", "\0", "\ud800", np.str_("level 1"), None])
-@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize("copies", [1, 10])
 def test_a_long_column_of_objects_keeps_every_text(odd, copies):
     cells = [f"level {at % 3}" for at in range(60_000 // copies)]
     cells = [cell for cell in [odd, *cells, odd] for _ in range(copies)]
