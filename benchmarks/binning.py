@@ -34,24 +34,36 @@ def peak_bytes(frame: pd.DataFrame) -> int:
     return peak
 
 
-def speed() -> None:
-    for rows in (10_000, 1_000_000):
-        frame, is_large = numeric_table(rows), rows > 10_000
-        fastbinning = in_peer("fastbinning", "binning.fastbinning_seconds", rows)
-        optbinning = in_peer("optbinning", "binning.optbinning_seconds", rows)
-        columns = [frame[name].to_numpy() for name in frame.columns.drop("bad")]
-        sorting = best_time(lambda columns=columns: [np.sort(each)[0] for each in columns])
-        for method in METHODS:
-            job, ours = f"Fit bins, {method}, {rows:,} rows", fit_seconds(frame, method)
-            if is_large:
-                report(job, ours, "np.sort", sorting, 1 / 3)
-            is_optimal = method == "optimal"
-            report(
-                job, ours, "fastbinning", fastbinning, 5 if is_large else None if is_optimal else 1
-            )
-            report(
-                job, ours, "optbinning", optbinning, 50 if is_large else 12 if is_optimal else None
-            )
+def small(rows: int = 10_000) -> None:
+    """The two are close, and a shared machine's pace drifts, so they take turns."""
+    frame = numeric_table(rows)
+
+    def turn() -> list[float]:
+        theirs = in_peer("fastbinning", "binning.fastbinning_seconds", rows)
+        return [theirs, *(fit_seconds(frame, method) for method in METHODS)]
+
+    fastbinning, *times = np.min([turn() for _ in range(5)], axis=0)
+    optbinning = in_peer("optbinning", "binning.optbinning_seconds", rows)
+    for method, ours in zip(METHODS, times, strict=True):
+        job, is_optimal = f"Fit bins, {method}, {rows:,} rows", method == "optimal"
+        report(job, ours, "fastbinning", fastbinning, None if is_optimal else 1)
+        report(job, ours, "optbinning", optbinning, 12 if is_optimal else None)
+
+
+def large(rows: int = 1_000_000) -> None:
+    frame = numeric_table(rows)
+    fastbinning = in_peer("fastbinning", "binning.fastbinning_seconds", rows)
+    optbinning = in_peer("optbinning", "binning.optbinning_seconds", rows)
+    columns = [frame[name].to_numpy() for name in frame.columns.drop("bad")]
+    sorting = best_time(lambda: [np.sort(each)[0] for each in columns])
+    for method in METHODS:
+        job, ours = f"Fit bins, {method}, {rows:,} rows", fit_seconds(frame, method)
+        report(job, ours, "np.sort", sorting, 1 / 3)
+        report(job, ours, "fastbinning", fastbinning, 5)
+        report(job, ours, "optbinning", optbinning, 50)
+
+
+def texts() -> None:
     for levels in (10, 10_000):
         theirs = in_peer("optbinning", "binning.optbinning_text_seconds", 1_000_000, levels)
         for held, frame in text_tables(1_000_000, levels):
@@ -89,7 +101,9 @@ def information() -> None:
 
 
 def main() -> None:
-    speed()
+    small()
+    large()
+    texts()
     growth()
     information()
 
