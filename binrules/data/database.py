@@ -1,9 +1,9 @@
 """One small interface to any database, from a URL or from a connection that is already open."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from typing import Any, TypeVar
 
 from binrules.data.drivers import Link, Row, described, link_to, secrets_in
@@ -48,13 +48,13 @@ class Database:
         return _attempt(call, "The database gave an error", self._secrets)
 
     def columns(self, sql: str) -> list[Any]:
-        """The same by column, as Arrow arrays or as tuples. No rows may give no columns."""
+        """The same by column, as Arrow arrays or as lists. No rows may give no columns."""
         if relation := self._link.relation:
             import pyarrow as pa
 
             from_stream = pa.RecordBatchReader.from_stream  # `pa.table` would import pandas.
             return list(self.attempt(lambda: from_stream(relation(sql)).read_all()).columns)
-        return list(zip(*self.query(sql), strict=True))
+        return columns_of(self.query(sql))
 
     def batches(self, sql: str, rows: int) -> Iterator[list[Any]]:
         """As `columns`, about this many rows at a time. No rows may give no batch."""
@@ -69,7 +69,7 @@ class Database:
             return
         stream = self.attempt(lambda: iter((self._link.stream or self._link.run)(sql)))
         while part := self.attempt(lambda: list(islice(stream, rows))):
-            yield list(zip(*part, strict=True))
+            yield columns_of(part)
 
     def query_types(self, query: str) -> dict[str, str]:
         """As `column_types`, for a query in parentheses. A type that isn't known is empty."""
@@ -131,3 +131,9 @@ def _attempt(call: Callable[[], T], what: str, secrets: list[str]) -> T:
         message = message.replace(secret, "***")
     # Raised out here, so that the driver's error, with its URL, isn't kept as the context.
     raise DatabaseError(f"{what}: {message[:_LONGEST_ERROR]}")
+
+
+def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
+    """Slicing one flat list is several times faster than `zip(*rows)`."""
+    cells, width = list(chain.from_iterable(rows)), len(rows[0]) if rows else 0
+    return [cells[at::width] for at in range(width)]

@@ -1,9 +1,14 @@
-"""Each row's place among the values that occur."""
+"""Rows as codes: each row's place among the values that occur."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+def code_type(count: int) -> np.dtype[Any]:
+    """The smallest integer type that holds -1, for missing, and everything up to `count`."""
+    return np.min_scalar_type(-1 - count)
 
 
 def ranked(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:

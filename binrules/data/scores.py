@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.labels import Labels
-from binrules.data.ranking import ranked
+from binrules.data.ranking import code_type, ranked
 from binrules.data.tally import cross_count
 from binrules.metrics import ScoreTable
 from binrules.rules import Card, outputs
@@ -28,7 +28,7 @@ def count_scores(
 ) -> list[ScoreTable]:
     """One table for each group, or just one."""
     if groups is not None:
-        narrow = np.min_scalar_type(-1 - len(groups.levels))  # numpy sorts these by radix.
+        narrow = code_type(len(groups.levels))  # numpy sorts these by radix.
         order = groups.codes.astype(narrow).argsort(kind="stable")
         starts = groups.codes[order].searchsorted(np.arange(len(groups.levels) + 1))
         members = (order[start:end] for start, end in pairwise(starts))

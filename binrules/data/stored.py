@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from binrules.data.buffers import chunks_of, from_numpy, from_terminated, to_numpy
+from binrules.data.ranking import code_type
 from binrules.data.table import ColumnType, Days, Rows
 from binrules.scoring import Numbers, look_up
 
@@ -32,9 +33,7 @@ class Distinct:
         return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.levels) + 1)[1:]
 
     def narrowed(self) -> "Distinct":
-        """With codes of the smallest type that holds them."""
-        small = np.min_scalar_type(-1 - len(self.levels))
-        return Distinct(self.codes.astype(small, copy=False), self.levels)
+        return Distinct(self.codes.astype(code_type(len(self.levels)), copy=False), self.levels)
 
     def rows_of(self, positions: list[int]) -> NDArray[np.intp]:
         return np.flatnonzero(np.isin(self.codes, positions))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.labels import Labels
+from binrules.data.ranking import code_type
 from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules, Tree
 from binrules.scoring import Columns, Numbers, Texts, leaf_table, locate
@@ -66,7 +67,7 @@ def cross_count(
     group_count = len(groups.levels) if groups is not None else 1
     # Each axis gets a spare first cell for its code -1, which is then cut off.
     shape = (group_count + (groups is not None), size, classes + 1)
-    small = np.min_scalar_type(-1 - math.prod(shape))
+    small = code_type(math.prod(shape))
     cells = codes.astype(small) * (classes + 1) + 1
     cells += labels.codes
     if groups is not None:

@@ -82,7 +82,7 @@ def _score_findings(
         if card.probability:
             # Over the rows that have a label, if any do, to stand beside their event rate.
             labelled = table.counts[:, :-1].sum(axis=1)
-            weights = labelled if labelled.any() else table.counts.sum(axis=1)
+            weights = labelled if labelled.any() else table.weights
             chances = probability(card, table.scores)
             finding.figures["predicted_rate"] = float(np.average(chances, weights=weights))
         yield finding

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from binrules.data.buffers import from_numpy, from_result, to_numpy
-from binrules.data.database import open_database
+from binrules.data.database import columns_of, open_database
 from binrules.errors import CompileError
 from binrules.rules import Card
 from binrules.scoring import Texts
@@ -20,7 +20,7 @@ from binrules.verification.comparing import Answers
 from binrules.verification.probes import Rows
 from binrules.verification.runners.runtime import Runtime
 from binrules.verification.sql.inline import probe_speller
-from binrules.verification.sql.running import answers_from, columns_of, queries, row_key
+from binrules.verification.sql.running import answers_from, queries, row_key
 
 _TABLE = "probe_rows"
 

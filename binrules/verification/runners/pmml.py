@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 
+from binrules.data.database import columns_of
 from binrules.errors import import_extra
 from binrules.rules import Card
 from binrules.targets.pmml import pmml_outputs, render
 from binrules.verification.comparing import Answers
 from binrules.verification.probes import Value
 from binrules.verification.runners.runtime import Runtime, source
-from binrules.verification.sql.running import columns_of
 
 
 class Pmml(Runtime):

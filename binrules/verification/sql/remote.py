@@ -12,7 +12,7 @@ from binrules.data.column_types import (
     storage,
     type_clause,
 )
-from binrules.data.database import Database, DatabaseError, open_database
+from binrules.data.database import Database, DatabaseError, columns_of, open_database
 from binrules.errors import BinrulesError, DataError
 from binrules.progress import track
 from binrules.rules import Card, Input, Output, available, outputs
@@ -27,7 +27,7 @@ from binrules.verification.sql.inline import (
     input_columns,
     probe_speller,
 )
-from binrules.verification.sql.running import answers_from, batches, columns_of, queries, row_key
+from binrules.verification.sql.running import answers_from, batches, queries, row_key
 
 SAMPLE_ROWS = 10_000
 

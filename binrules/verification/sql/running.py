@@ -1,7 +1,6 @@
 """A card's outputs from a database, in as many queries as its width needs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 from binrules.data.database import DatabaseError
@@ -57,9 +56,3 @@ def answers_from(
             columns = [[column[at] for at in order] for column in columns]
         answers |= {output.name: each for output, each in zip(batch, columns, strict=True)}
     return answers
-
-
-def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
-    """Slicing one flat list is several times faster than `zip(*rows)`."""
-    cells, width = list(chain.from_iterable(rows)), len(rows[0]) if rows else 0
-    return [cells[at::width] for at in range(width)]
