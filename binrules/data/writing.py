@@ -60,13 +60,14 @@ def _write_parquet(tables: Iterable[Any], file: Any) -> None:
 
 
 def _of_one_schema(tables: Iterable[Any]) -> Iterator[Any]:
-    first = None
+    first: list[Any] = []
     for table in tables:
-        first = first or table.schema
-        for was, now in zip(first, table.schema, strict=True) if table.schema != first else ():
-            if was.type != now.type:
+        types = table.schema.types
+        first = first or types
+        for name, was, now in zip(table.column_names, first, types, strict=True):
+            if was != now:
                 raise DataError(
-                    f"Column {was.name!r} holds {was.type} in one file and {now.type} in another, "
+                    f"Column {name!r} holds {was} in one file and {now} in another, "
                     "but a Parquet column has one type. Write to CSV, or score each file alone."
                 )
         yield table

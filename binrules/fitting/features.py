@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from binrules.data.counting import Counter
 from binrules.data.evidence import path_name, write_counts
 from binrules.errors import DataError
@@ -56,9 +54,7 @@ class FittedSplit:
         return paths
 
     def warnings(self) -> list[str]:
-        found = (
-            list(self.column.limits.breaches(self.table)) if np.count_nonzero(self.table) else []
-        )
+        found = list(self.column.limits.breaches(self.table)) if self.table.any() else []
         found += self.column.warnings
         for position, inner in self.inner.items():
             within = f"{inner.document['name']} within bin {position}"

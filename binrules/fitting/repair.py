@@ -50,8 +50,8 @@ def _join_small_bins(partition: Partition) -> None:
         )
         minimum = partition.limits.unmet_minimum(bins[at])
         partition.merge(edge, f"below {minimum}: joins its more similar neighbour")
-        at -= edge == low
-        bins[at : at + 2] = [partition.real_counts(edges[at], edges[at + 1])]
+        left = at - 1 if edge == low else at
+        bins[left : left + 2] = [partition.real_counts(edges[left], edges[left + 1])]
 
 
 def _hold_trend(partition: Partition) -> None:
