@@ -57,6 +57,7 @@ def compile(spec: Spec | PathLike, to: str, **options: Unpack[CompileOptions]) -
         by: The column that groups the monitored rows.
         period: Groups dates by "day", "week", "month", "quarter" or "year".
         weight: The column of row weights.
+        all_rows: Monitor every row, and not just those that meet the fit's `where`.
         class_name: The Java class's name.
         package: The Java class's package.
 

@@ -500,6 +500,7 @@ class CompileOptions(TypedDict, total=False):
         by: sql-monitor
         period: sql-monitor
         weight: sql-monitor
+        all_rows: sql-monitor
     """
 
     dialect: str | None
@@ -517,3 +518,4 @@ class CompileOptions(TypedDict, total=False):
     by: str | None
     period: str | None
     weight: str | None
+    all_rows: bool | None

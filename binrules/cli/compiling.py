@@ -14,6 +14,7 @@ from binrules.cli.console import FOUND_SOMETHING, deliver, print_json, print_lin
 from binrules.cli.data_options import SqlOptions, database_file
 from binrules.cli.outputs import deliver_generated, refuse_replacing_a_spec
 from binrules.cli.parameters import (
+    AllRows,
     AsJson,
     Emit,
     Keep,
@@ -57,6 +58,7 @@ def compile_command(
     weight: Annotated[
         str | None, typer.Option(metavar="COL", help="For sql-monitor: row weights.")
     ] = None,
+    all_rows: AllRows = False,
     class_name: Annotated[str | None, typer.Option(help="For Java: the class's name.")] = None,
     package: Annotated[str | None, typer.Option(help="For Java: the class's package.")] = None,
 ) -> None:
@@ -71,7 +73,7 @@ def compile_command(
             warn(f"javac needs the class {class_name} in a file called {class_name}.java.")
     if sql.db is not None and "table" not in parameters_of(to):
         raise BinrulesError(f"The {to} target reads no table. Leave out --db and --table.")
-    options = sql.for_compile(spec)
+    options = sql.for_compile(spec, population=to == "sql-monitor" and not all_rows)
     options |= {"shape": shape, "view": view, "keep": keep, "emit": emit, "model": model}
     if to == "sql-monitor" and sql.db is not None and (by or weight):
         from binrules.data.database.table_relation import monitored_columns
@@ -80,7 +82,7 @@ def compile_command(
             sql.db, **{key: each for key, each in sql.given().items() if key != "types"}
         )
         by, weight = monitored_columns(table, spec, by, weight)
-    options |= {"by": by, "period": period, "weight": weight}
+    options |= {"by": by, "period": period, "weight": weight, "all_rows": all_rows or None}
     text = binrules.compile(spec, to, class_name=class_name, package=package, **options)
     deliver_generated(text, path, output)
 

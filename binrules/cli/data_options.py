@@ -148,13 +148,13 @@ class SqlOptions(_TableOptions):
         dialect = {} if self.dialect is None else {"dialect": self.dialect}
         return dialect | self._keywords(types=_pairs(self.type, "--type FEATURE=TYPE"))
 
-    def for_compile(self, spec: Spec) -> dict[str, Any]:
+    def for_compile(self, spec: Spec, *, population: bool = False) -> dict[str, Any]:
         """Return those keywords, with the dialect and the column types of --db if it is given."""
         if self.db is None:
             return self.given()
         if self.table is None:
             raise BinrulesError("To read column types with --db, name the table with --table.")
-        return binrules.sql_options(spec, self.db, **self.given())
+        return binrules.sql_options(spec, self.db, population=population, **self.given())
 
 
 def files_of(path: Path | None) -> list[PathLike]:

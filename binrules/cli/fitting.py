@@ -184,6 +184,7 @@ def recount_command(
     from binrules.fitting.recount import recount
     from binrules.review.diff import diff
     from binrules.review.diff.tables import change_grids
+    from binrules.review.tables.population import waterfall
 
     refuse_overwrite(output, *database.files_read(data), *files_of(test))
     refreshed = partial(
@@ -199,5 +200,5 @@ def recount_command(
         test=test and options.source(test),
     )
     old, new = change_spec(spec, output, refreshed)
-    print_grids(change_grids(diff(old, new)))
+    print_grids([waterfall(new), *change_grids(diff(old, new))])
     say(f"Wrote {output or spec}")

@@ -8,6 +8,7 @@ import datetime
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -20,14 +21,16 @@ from binrules.data.columns.table import Table
 from binrules.data.counts.labelling import Labelling, is_zero_and_one
 from binrules.data.counts.sample import RowSource
 from binrules.data.counts.samples import Grouping, Sample, Source
+from binrules.data.coverage import Coverage
 from binrules.data.database.table import is_in_database
 from binrules.data.population import (
     Condition,
     applicable,
     at_any_time,
     conditions_of,
+    coverage_of,
     narrowed,
-    tell_of_rows_left_out,
+    size_of,
     with_waterfall,
 )
 from binrules.data.readers.data_file import as_data_file
@@ -204,12 +207,11 @@ class _Reader:
         return tables[0][1].with_cleanings(cleanings) if tables else None
 
     def population(self, source: Source, conditions: list[Condition]) -> Source:
-        """Return the rows that meet the conditions, and tell of the others the first time."""
+        """Return the rows that meet the conditions."""
         for whole, theirs, inside in self._populations:
             if whole is source and theirs == conditions:
                 return inside
         inside = narrowed(source, conditions)
-        tell_of_rows_left_out(source, inside, conditions)
         remembered = [(source, conditions, inside), *self._populations]
         self._populations = remembered[: self._MOST_REMEMBERED]
         return inside
@@ -240,6 +242,14 @@ class OpenData:
     _roles: _Roles
     population: Population | None
     _whole: Source
+    _conditions: list[Condition]
+
+    @cached_property
+    def coverage(self) -> Coverage | None:
+        """The rows that the fit's population keeps and leaves out, if it has one."""
+        if self.population is None:
+            return None
+        return coverage_of(self.population, self._conditions, self._whole, self.source)
 
     @property
     def target(self) -> Any:
@@ -372,8 +382,11 @@ def open_data(
     conditions = conditions_of(population)
     if any_time:
         conditions = at_any_time(conditions, training.target if training else None)
-    inside = reader.population(source, applicable(conditions, source, needed=for_evidence))
-    return OpenData(spec, inside, cleanings, reader, asked, training, roles, population, source)
+    conditions = applicable(conditions, source, needed=for_evidence)
+    inside = reader.population(source, conditions)
+    return OpenData(
+        spec, inside, cleanings, reader, asked, training, roles, population, source, conditions
+    )
 
 
 def _as_fitted(asked: _Roles, training: Training, source: Source, needs_weight: bool) -> _Roles:
@@ -411,9 +424,10 @@ def open_test(
         source, labelling = with_target(source, target), training.label_summary.labelling
     conditions = applicable(conditions_of(population), source, needed=False)
     inside = narrowed(source, conditions)
-    tell_of_rows_left_out(source, inside, conditions)
     rows = inside.labelled(target, labelling, weight, multiclass=multiclass)
     rows.description = "separate test data"
+    if conditions and (left_out := size_of(source) - size_of(inside)):
+        rows.description += f", less {left_out:,} rows outside the population"
     return rows
 
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.samples import Sample, Source
+from binrules.data.coverage import Coverage
 from binrules.errors import DataError, holding_warnings, listing, warn
 from binrules.formulas.forms import Date, walk
 from binrules.rules import Card, Derived
 from binrules.rules.lowering import lower_formulas
+from binrules.spec import Spec
 from binrules.spec.cache import kept_with_model
 from binrules.spec.evidence import Population, WaterfallStep
 from binrules.stats import DECIMALS
@@ -101,18 +103,29 @@ def applicable(conditions: Sequence[Condition], source: Source, *, needed: bool)
 
 def at_any_time(conditions: Sequence[Condition], target: str | None) -> list[Condition]:
     """Leave out the conditions on a fixed date or on the outcome, which recent rows never meet."""
-    lasting = [each for each in conditions if not each.names_a_day and target not in each.columns]
-    if others := [each.text for each in conditions if each not in lasting]:
-        warn(f"Rows of any date and outcome are monitored, whatever {listing(others)} says.")
-    return lasting
+    return [each for each in conditions if not each.names_a_day and target not in each.columns]
 
 
-def tell_of_rows_left_out(source: Source, kept: Source, conditions: Sequence[Condition]) -> None:
-    if conditions and (rows := size_of(source)) > (inside := size_of(kept)):
-        warn(
-            f"{rows - inside:,} of {rows:,} rows are outside the fit's population and are left "
-            f"out. It is the rows where {'; '.join(each.text for each in conditions)}."
-        )
+def monitored_conditions(spec: Spec) -> list[Condition]:
+    """Return the conditions of a spec's population that hold for rows of any time."""
+    target = spec.training.target if spec.training else None
+    return at_any_time(conditions_of(spec.population), target)
+
+
+def reading_too(card: Card, conditions: Sequence[Condition]) -> Card:
+    """Return the card with the conditions' other columns among its inputs."""
+    own = {each.name for each in card.inputs}
+    read = (column for each in conditions for column in each.value.inputs)
+    return replace(card, inputs=(*card.inputs, *{e: None for e in read if e.name not in own}))
+
+
+def coverage_of(
+    population: Population, applied: Sequence[Condition], source: Source, kept: Source
+) -> Coverage:
+    """Count the rows of the `source`, and those that the `applied` conditions `kept`."""
+    rows, where = size_of(source), [each.text for each in applied]
+    passed_over = [text for text in population.where if text not in where]
+    return Coverage(rows, rows - size_of(kept), where, passed_over)
 
 
 def with_waterfall(

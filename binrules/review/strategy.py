@@ -9,6 +9,7 @@ import numpy as np
 
 from binrules import metrics
 from binrules.data.counts.samples import Sample
+from binrules.data.coverage import Coverage
 from binrules.data.open import OpenData, open_data
 from binrules.errors import BinrulesError, DataError, hint
 from binrules.evidence.fitted_rows import fitted_split, split_applicants
@@ -63,6 +64,7 @@ class Strategy(Result):
     chosen: Cutoff | None
     notes: tuple[str, ...]
     ranges: int
+    population: Coverage | None
 
     def headline(self) -> str:
         if (chosen := self.chosen) is None:
@@ -75,7 +77,13 @@ class Strategy(Result):
     def to_dict(self) -> dict[str, Any]:
         """Give what `binrules cutoff --json` prints."""
         chosen, cutoffs = self.chosen and asdict(self.chosen), list(map(asdict, self.cutoffs))
-        return {"sample": self.sample, "chosen": chosen, "cutoffs": cutoffs}
+        population = self.population and asdict(self.population)
+        return {
+            "sample": self.sample,
+            "population": population,
+            "chosen": chosen,
+            "cutoffs": cutoffs,
+        }
 
     def to_spec(self) -> Spec:
         """Return the spec with its highest band starting at the chosen cut-off."""
@@ -193,7 +201,7 @@ def cutoff(
     if gain is not None and loss is not None:
         profits = tally.amounts(opened, gain, _GOODS) - tally.amounts(opened, loss, _BADS)
     cutoffs = _cutoffs(scores, counts, profits)
-    notes = []
+    notes = opened.coverage.sentences() if opened.coverage else []
     if card.policy:
         ruled = counts[~np.isfinite(scores)].sum() / counts.sum()
         notes.append(f"Policy rules decide {ruled:.1%} of the rows, whatever the cut-off.")
@@ -202,7 +210,7 @@ def cutoff(
             f"{unknown:.1%} of the rows have no outcome, and count only as approved or not."
         )
     chosen = _choose(cutoffs, approval_rate, event_rate)
-    return Strategy(spec, sample, tuple(cutoffs), chosen, tuple(notes), ranges)
+    return Strategy(spec, sample, tuple(cutoffs), chosen, tuple(notes), ranges, opened.coverage)
 
 
 def unseen_rows(data: OpenData) -> tuple[str, Sample]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from binrules.data.counts.samples import Sample
+from binrules.data.coverage import coverage_grid
 from binrules.data.open import OpenData, recorded_seed
 from binrules.errors import plural
 from binrules.evidence.development import Development, holdout_gap, ranking_name
@@ -37,11 +38,12 @@ class Validation:
 
     def sections(self) -> list[Section]:
         found = self.evaluation
+        measured = [coverage_grid(found.population), tables.performance(found.samples)]
         tested = [tables.tests(found), tables.grades(found), tables.groups(found)]
         return [
             Section(
                 "Validation",
-                blocks=[tables.performance(found.samples), *tested, catches_grid(found.policy)],
+                blocks=[*measured, *tested, catches_grid(found.policy)],
             ),
             Section(
                 "Fairness", blocks=[treatment_grid(found.fairness), features_grid(found.fairness)]

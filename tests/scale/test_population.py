@@ -1,10 +1,13 @@
 """`where` chooses the same rows in every command, wherever the rows live."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import binrules
+from binrules.data.coverage import Coverage
 from binrules.errors import BinrulesError, DataError, DocumentError
 from binrules.spec import from_dict, to_dict
 from tests.engines import QUICK_TO_FIT, on_engines
@@ -67,9 +70,7 @@ def test_the_waterfall(card, steps):
 
 
 def test_later_commands_keep_to_it_and_say_so(card, loans, steps, tmp_path):
-    left_out = f"{len(loans) - len(steps[-1]):,} of 4,000 rows are outside the fit's population"
-    with pytest.warns(binrules.BinrulesWarning, match=left_out):
-        found = binrules.evaluate(card, loans)
+    found = binrules.evaluate(card, loans)
     assert (found.sample, found.rows) == ("holdout", card.evidence.performance[1].rows)
     assert binrules.recount(card, loans) == card
     assert binrules.recount(card, loans[:2_000]).population.waterfall[0].rows == 2_000
@@ -78,6 +79,29 @@ def test_later_commands_keep_to_it_and_say_so(card, loans, steps, tmp_path):
     assert len(binrules.score(card, loans[["debt", "income"]])) == len(loans)
     binrules.report(card, tmp_path / "card.html")
     assert "where ratio &lt; 3" in (tmp_path / "card.html").read_text()
+
+
+def test_the_population_is_part_of_each_result(card, loans, steps):
+    whole = Coverage(4_000, 4_000 - len(steps[-1]), WHERE, [])
+    lasting = Coverage(4_000, 4_000 - len(steps[-2]), WHERE[:2], WHERE[2:])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        evaluated = binrules.evaluate(card, loans, test=steps[1])
+        changed, drift = binrules.diff(card, card, loans), binrules.monitor(card, loans)
+        strategy, calibrated = binrules.cutoff(card, loans), binrules.calibrate(card, loans)
+    assert not [each for each in caught if "population" in str(each.message)]
+    assert evaluated.population == changed.impact.population == strategy.population == whole
+    assert evaluated.test_population.rows == len(steps[1])
+    assert drift.population == calibrated.population == lasting
+    for result, document, expected in (
+        (evaluated, evaluated.to_dict()["holdout"], whole),
+        (changed, changed.to_dict()["data"], whole),
+        (strategy, strategy.to_dict(), whole),
+        (drift, drift.to_dict(), lasting),
+        (calibrated, calibrated.to_dict(), lasting),
+    ):
+        assert document["population"] == vars(expected)
+        assert f"and {expected.left_out:,} are left out" in result._repr_html_()
 
 
 def test_all_rows(card, loans):
@@ -160,8 +184,9 @@ def test_files_and_flags(loans, cli, tmp_path, as_large):
     assert spec == binrules.fit(loans, "status", event="bad", where=where)
     assert spec == as_large(lambda: binrules.fit(path, "status", event="bad", where=where))
     assert spec == as_large(lambda: binrules.recount(spec, path))
-    assert "outside the fit's population" in cli("evaluate", output, path).err
-    assert "population" not in cli("evaluate", output, path, "--all-rows").err
+    assert "rows are in the fit's population" in cli("evaluate", output, path).out
+    assert "population" not in cli("evaluate", output, path, "--all-rows").out
+    assert "of which bads" in cli("recount", output, path).out
 
 
 @on_engines(*QUICK_TO_FIT)
@@ -172,3 +197,18 @@ def test_in_databases(engine):
     with loaded(engine, COLUMNS) as table:
         assert text(binrules.fit(table, "bad", **options)) == text(spec)
         assert text(binrules.recount(spec, table)) == text(spec)
+
+
+@on_engines(*QUICK_TO_FIT)
+@pytest.mark.parametrize("all_rows", [False, True])
+def test_the_monitoring_query_counts_the_rows_that_monitor_does(engine, card, loans, all_rows):
+    rows = loans[:300]
+    kinds = {"kind": "text", "debt": "double", "income": "double"}
+    with engine.table({name: (kind, rows[name].tolist()) for name, kind in kinds.items()}) as table:
+        options = {"dialect": engine.dialect, "table": table, "all_rows": all_rows}
+        found = engine.database.query(binrules.compile(card, "sql-monitor", **options))
+    drift = binrules.monitor(card, rows, all_rows=all_rows)
+    counted = drift.to_frame("bins").query("feature == 'debt'")
+    assert (counted.rows.sum() == len(rows)) == all_rows
+    assert [row[3] for row in found if row[0] == "debt"] == counted.rows.tolist()
+    assert found[-1][-1] == pytest.approx(drift.groups[0].score.spread.psi)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from binrules.data.database.connection import Database, open_database
+from binrules.data.population import monitored_conditions, reading_too
 from binrules.errors import DataError, hint, warn
 from binrules.files import PathLike
 from binrules.formulas.forms import listed_values
@@ -49,6 +50,7 @@ def sql_options(
     columns: Mapping[str, str] | None = None,
     types: Mapping[str, str] | None = None,
     keep_case: bool = False,
+    population: bool = False,
 ) -> dict[str, Any]:
     """Find the options of `compile(spec, "sql", ...)` that fit a real table. They hold no URL.
 
@@ -60,6 +62,7 @@ def sql_options(
         columns: The table's column for each feature that it names otherwise.
         types: Declares a feature's column as "decimal", "boolean", "char", "text" or "date".
         keep_case: On Snowflake and Oracle, don't read age as AGE.
+        population: Fit the columns of the fit's `where` too, which "sql-monitor" reads.
 
     Example:
         >>> import duckdb
@@ -69,7 +72,7 @@ def sql_options(
         'duckdb'
     """
     spec = as_spec(spec)
-    card = lower(spec)
+    card = reading_too(lower(spec), monitored_conditions(spec) if population else ())
     with open_database(db, dialect, read_only=True) as database:
         given = Speller(database.dialect, columns or {}, types or {}, keep_case)
         speller, stored = fit_to_table(database, card, given, table)

@@ -1,12 +1,13 @@
 """`calibrate`: set what a score means, and its grade on a master scale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from binrules import metrics
+from binrules.data.coverage import Coverage, coverage_grid
 from binrules.data.open import open_data
 from binrules.errors import BinrulesError, DataError
 from binrules.evidence.draft import Draft
@@ -40,6 +41,7 @@ class Calibrated(Result):
 
     spec: Spec
     table: ScoreTable
+    population: Coverage | None
 
     def headline(self) -> str:
         chances = probability(lower(self.spec), self.table.scores)
@@ -52,7 +54,11 @@ class Calibrated(Result):
             mode="json", include={"calibration": True, "evidence": {"calibration"}}
         )
         record: dict[str, Any] = found["evidence"]["calibration"]
+        record["population"] = self.population and asdict(self.population)
         return record | {"scale": found["calibration"], "grades": self._grades().records()}
+
+    def grids(self) -> list[Grid]:
+        return [coverage_grid(self.population), *super().grids()]
 
     def _tables(self) -> Tables:
         return {"grades": self._grades, "summary": lambda: calibration_facts(self.spec)}
@@ -125,7 +131,7 @@ def calibrate(
     _check_rates(rate, floor)
     master, max_grades = _choice_of_grades(spec, grades, max_grades)
 
-    sample = open_data(
+    opened = open_data(
         spec,
         data,
         target=target,
@@ -134,7 +140,8 @@ def calibrate(
         weight=weight,
         all_rows=all_rows,
         any_time=True,
-    ).every_row()
+    )
+    sample = opened.every_row()
     table = as_evidence(spec, sample.scores(lower(spec)))
     if not table.weights.any():
         raise DataError("The data has no rows to calibrate on.")
@@ -168,7 +175,7 @@ def calibrate(
     record |= {"rows": sample.size, "rate": rate, "master_scale": master, "max_grades": max_grades}
     draft = Draft.open(spec)
     draft.write_calibration(scale, graded, record)
-    return Calibrated(draft.close("The calibrated spec"), table)
+    return Calibrated(draft.close("The calibrated spec"), table, opened.coverage)
 
 
 def _check_rates(rate: float | None, floor: float | None) -> None:

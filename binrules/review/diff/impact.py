@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from binrules.data.counts.samples import Sample
 from binrules.data.counts.tally import Migration, ScorePairs
+from binrules.data.coverage import Coverage
 from binrules.data.open import open_data
 from binrules.errors import DataError
 from binrules.render.grid import ratio
@@ -82,6 +83,7 @@ class Impact:
     ranking: Ranking | None
     decisions: list[DecisionChange] | None
     segments: list[SegmentChange] | None
+    population: Coverage | None
 
 
 def measure_impact(
@@ -117,6 +119,7 @@ def measure_impact(
         ranking=ranking,
         decisions=count_decision_changes(rows, *cards),
         segments=count_segment_changes(rows, *cards),
+        population=opened.coverage,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from binrules.data.coverage import coverage_grid
 from binrules.render.grid import (
     EVENT_RATE,
     P_VALUE,
@@ -66,7 +67,8 @@ def _changed_features(diff: Comparison) -> list[FeatureDiff]:
 def change_grids(diff: Comparison) -> list[Grid]:
     """Lay out the diff in short, without the ranges of values."""
     tables = [_changes(diff, "Decisions", True), _changes(diff, "Notes and evidence", False)]
-    return [_summary(diff), *(table for table in tables if table.rows)]
+    tables.insert(0, coverage_grid(diff.impact.population if diff.impact else None))
+    return [_summary(diff), *(table for table in tables if not table.is_empty)]
 
 
 def grids(diff: Comparison) -> list[Grid]:
@@ -115,6 +117,7 @@ def document(diff: Comparison) -> dict[str, Any]:
         "data": impact
         and {
             "rows": impact.rows,
+            "population": impact.population and asdict(impact.population),
             "moved": impact.moved,
             "decisions": impact.decisions and list(map(asdict, impact.decisions)),
             "segments": impact.segments and list(map(asdict, impact.segments)),

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from binrules import metrics
 from binrules.data.counts.samples import Grouping, Sample
+from binrules.data.coverage import Coverage, coverage_grid
 from binrules.data.open import OpenData, open_data
 from binrules.errors import BinrulesError, DataError, hint, warn
 from binrules.evidence.development import Development
@@ -49,6 +50,8 @@ class Evaluation(Measures, Result):
     migration: GradeMigration | None
     policy: list[Catch]
     fairness: Fairness | None
+    population: Coverage | None
+    test_population: Coverage | None
 
     @property
     def samples(self) -> list[Measures]:
@@ -68,6 +71,8 @@ class Evaluation(Measures, Result):
     def grids(self) -> list[Grid]:
         """Give the tables that fit a screen: the tests and grades of the honest samples."""
         return [
+            coverage_grid(self.population),
+            coverage_grid(self.test_population, "Population: test"),
             tables.performance(self.samples),
             *(table(each) for each in self._tested for table in (tables.tests, tables.grades)),
             *map(tables.groups, self.samples),
@@ -193,9 +198,11 @@ def evaluate(
     development, grading = Development.of(spec), grading_of(card, counted[0].table, ranges)
     grouping = opened.grouping(by, period)
     tallied = [each.tallied(spec, grouping, weights_are_counts) for each in counted]
+    covered: dict[str, Any] = {"population": opened.coverage}
+    covered["test_population"] = tested and tested.coverage
     if spec.is_loss:
         own, *rest = (LossYardstick(card, development, grading).measure(*each) for each in tallied)
-        return LossEvaluation(**vars(own), others=rest)
+        return LossEvaluation(**vars(own), others=rest, **covered)
     yardstick = Yardstick(
         card,
         development,
@@ -221,7 +228,7 @@ def evaluate(
         column = opened.source.find(group)
         fairness = measure_fairness(yardstick, compared, column, reference, cutoff)
     return Evaluation(
-        **vars(first), others=others, migration=moves, policy=catches, fairness=fairness
+        **vars(first), others=others, migration=moves, policy=catches, fairness=fairness, **covered
     )
 
 

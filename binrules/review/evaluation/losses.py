@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from binrules import loss_measures
+from binrules.data.coverage import Coverage, coverage_grid
 from binrules.evidence.development import Development
 from binrules.evidence.fitted_rows import SEEN
 from binrules.losses import LossTable
@@ -169,6 +170,8 @@ class LossEvaluation(LossMeasures, Result):
     """
 
     others: list[LossMeasures]
+    population: Coverage | None
+    test_population: Coverage | None
 
     @property
     def samples(self) -> list[LossMeasures]:
@@ -188,6 +191,8 @@ class LossEvaluation(LossMeasures, Result):
         """Give the tables that fit a screen: the tests and grades of the honest samples."""
         tested = [each for each in self.samples if each is self or each.sample not in SEEN]
         return [
+            coverage_grid(self.population),
+            coverage_grid(self.test_population, "Population: test"),
             self._performance(),
             *(table(each) for each in tested for table in (tables.tests, _grades)),
             *map(_groups, self.samples),

@@ -84,7 +84,9 @@ def monitor(
         for each in spec.segments
         if (scope := Scope(opened, each.name)).rows.size
     }
-    drift = Drift(spec, compare(Scope(opened), grouping, chosen), *shared, segments)
+    drift = Drift(
+        spec, compare(Scope(opened), grouping, chosen), *shared, segments, opened.coverage
+    )
     _require_measurable(drift)
     return drift
 

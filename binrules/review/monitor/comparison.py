@@ -9,6 +9,7 @@ import numpy as np
 
 from binrules import metrics, significance
 from binrules.data.counts.samples import Grouping, Sample
+from binrules.data.coverage import Coverage
 from binrules.data.open import OpenData
 from binrules.evidence.binning import known_binnings
 from binrules.evidence.development import Development, stored_table
@@ -76,6 +77,7 @@ class Comparison:
     target: str | None
     weight: str | None
     segments: "Mapping[str, Comparison]" = field(default_factory=dict)
+    population: Coverage | None = None
 
     @property
     def parts(self) -> "dict[str, Comparison]":

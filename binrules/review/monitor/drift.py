@@ -1,7 +1,7 @@
 """The result of monitoring, and its tables."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -48,6 +48,7 @@ class Drift(Comparison, Result):
             "by": self.by,
             "target": self.target,
             "weight": self.weight,
+            "population": self.population and asdict(self.population),
             "limits": dict(vars(self.limits)),
         } | {name: self._table(name).records() for name in _TABLES}
 

@@ -1,10 +1,11 @@
 """Counts by bin and PSI by period as one SELECT, for a scheduler to run without Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from binrules.data.population import Condition, monitored_conditions, reading_too
 from binrules.errors import BinrulesError, hint
 from binrules.evidence.binning import known_binnings
 from binrules.evidence.score_ranges import measured_samples, score_deciles
@@ -40,6 +41,7 @@ _REMARKS = [
     "One row for each period, feature and bin. psi_part is the bin's part of the feature's psi.",
     "A bin that is empty on one side counts as half a row there.",
 ]
+_OF_THE_POPULATION = "Only rows of the fit's population are counted, of any date and outcome."
 
 
 @dataclass(frozen=True)
@@ -68,13 +70,15 @@ def render(
     columns: Mapping[str, str] | None = None,
     types: Mapping[str, str] | None = None,
     keep_case: bool = False,
+    all_rows: bool = False,
 ) -> str:
-    """Write the query that counts a table's rows by bin and measures their PSI."""
+    """Write the query that counts the rows of the population by bin and measures their PSI."""
     require_counts(spec)
-    card = lower(spec)
+    conditions = [] if all_rows else monitored_conditions(spec)
+    card = reading_too(lower(spec), conditions)
     speller = Speller(dialect_named(dialect), columns or {}, types or {}, keep_case)
     speller.check_inputs(card)
-    ahead = _formula_steps(card, speller, table, [by, weight])
+    ahead = _formula_steps(card, speller, table, [by, weight], conditions)
     speller = ahead.speller
     features = _segment_features(spec, speller) if spec.segments else _features(spec, speller)
     scores = _scores(spec, speller)
@@ -97,11 +101,17 @@ def render(
         out={name: speller.name(name) for name in _OUTPUTS},
     )
     comments = [*_REMARKS, *cleaning_remarks(card, speller)]
+    if conditions:
+        comments.append(_OF_THE_POPULATION)
     return sql_file(header, comments, body.rstrip("\n"), speller.dialect)
 
 
 def _formula_steps(
-    card: Card, speller: Speller, table: str | None, others: Sequence[str | None]
+    card: Card,
+    speller: Speller,
+    table: str | None,
+    others: Sequence[str | None],
+    conditions: Sequence[Condition],
 ) -> Derivation:
     """Return the steps that work out what the features test, and hand on the `others` too."""
     builder = QueryBuilder(card, speller, [], list(filter(None, others)))
@@ -109,8 +119,30 @@ def _formula_steps(
     derived = values_needed(card, outputs(card, "bin"))
     columns = [*map(speller.column, card.inputs), *map(speller.qualified, builder.keep)]
     passed = [[each] for each in dict.fromkeys(columns)]
+    narrowing = _population_steps(conditions, speller, source, passed, builder.free_name)
+    source = narrowing[-1].name if narrowing else source
+    found = derive(speller, derived, source, passed, builder.free_name, card=card)
+    return replace(found, steps=[*narrowing, *found.steps])
 
-    return derive(speller, derived, source, passed, builder.free_name, card=card)
+
+def _population_steps(
+    conditions: Sequence[Condition],
+    speller: Speller,
+    source: str,
+    passed: list[Lines],
+    free_name: Callable[[str], str],
+) -> list[Step]:
+    """Return the steps that hand on the `passed` columns of the rows that meet the conditions.
+
+    They come before the card's own, which may clean the same column in another way.
+    """
+    if not conditions:
+        return []
+    values = [replace(each.value, name=f"(where {at})") for at, each in enumerate(conditions, 1)]
+    found = derive(speller, values, source, passed, free_name)
+    met = " AND ".join(f"{found.speller.computed_column(each.name)} = 1" for each in values)
+    ending = f"WHERE {met} {speller.dialect.fence}".rstrip()
+    return [*found.steps, Step(free_name("population"), passed, found.source, ending)]
 
 
 def _features(spec: Spec, speller: Speller) -> list[_Watched]:

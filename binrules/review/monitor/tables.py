@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from binrules.data.coverage import coverage_grid
 from binrules.errors import listing, plural
 from binrules.evidence.fitted_rows import POOLED
 from binrules.render.grid import (
@@ -63,7 +64,8 @@ _BIN_FIELDS = [
 
 def digest(drift: Comparison) -> list[Grid]:
     """Choose the tables that fit a screen, with the verdict last."""
-    return [*of_each_segment(drift, main_tables), *main_tables(drift), all_alerts(drift)]
+    measured = [*of_each_segment(drift, main_tables), *main_tables(drift)]
+    return [coverage_grid(drift.population), *measured, all_alerts(drift)]
 
 
 def main_tables(drift: Comparison) -> list[Grid]:
@@ -115,7 +117,7 @@ def summary(drift: Comparison) -> Grid:
         "Weight": drift.weight,
         "Limits": ", ".join(f"{name} {limit:g}" for name, limit in limits.items()),
     }
-    return facts("Summary", values)
+    return facts("Summary", values, drift.population.sentences() if drift.population else ())
 
 
 def alerts(groups: Sequence[Group]) -> Grid:
