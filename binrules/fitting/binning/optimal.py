@@ -1,13 +1,14 @@
 """The best bins over the candidates, exactly, by dynamic programming.
 
-A layer is a matrix for one number of bins: at (i, j) it holds the best score of the cells before
-edge j when the last bin starts at edge i. The next layer puts a bin (i, j) after the best bin
-(h, i) that the trend and the significance test allow beside it.
+The full programme is dear, so looser problems are solved first: bins of any shape, and a shape's
+bins of any size. Their answer is usually allowed, or scores too little to matter.
 """
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import pairwise
 from math import log
 from typing import Any
 
@@ -32,6 +33,8 @@ _RATE_STEPS = 2.0**50
 # Scores that differ by less are ties, which the fewer bins win.
 _TIE = 1e-7
 
+_Step = Callable[[Floats], Floats]
+
 
 @dataclass(frozen=True)
 class _Solution:
@@ -50,7 +53,7 @@ def optimal(partition: Partition) -> None:
     for attempt in dict.fromkeys([*attempts, (trend, 0, 1), ("none", 0, 1)]):
         if solution := search.best(*attempt):
             reason = f"in the best binning by {partition.limits.options.objective}"
-            for edge in solution.edges:
+            for edge in (search.edges[at] for at in solution.edges):
                 if edge not in partition.edges:
                     partition.split(edge, reason)
             return
@@ -67,126 +70,214 @@ def _search_cost(partition: Partition) -> float:
 
 
 class _Search:
+    """One partition's search. Its matrices and solutions go by position in `edges`."""
+
     def __init__(self, partition: Partition) -> None:
         self.partition, self.options = partition, partition.limits.options
-        self.size = partition.size
-        self.most_bins = min(partition.max_bins, self.size)
-        _refuse_above(min(MOST_CELLS, int((_MOST_STATES / self.most_bins) ** 0.5)), self.size)
-        self.counts = _spans(partition.cumulative)
-        self.scores = self._bin_scores()
-        self.search_cost = (
-            _search_cost(partition) if self.options.objective == "likelihood" else 0.0
-        )
-        self._steps: dict[tuple[int, float], Callable[[Floats], Floats]] = {}
+        self.most_bins = min(partition.max_bins, partition.size)
+        _refuse_above(min(MOST_CELLS, int((_MOST_STATES / self.most_bins) ** 0.5)), partition.size)
+        self.edges = _usable_edges(partition)
+        sums, positions = partition.cumulative.take(self.edges, axis=1), np.arange(len(self.edges))
+        # The bin between every two edges, as classes × starts × ends.
+        self.counts = sums[:, None, :] - sums[:, :, None]
+        self.is_bin = positions[:, None] < positions
+        self.by_likelihood = self.options.objective == "likelihood"
+        self.fits, self.scores = self._bin_scores()
+        self.search_cost = _search_cost(partition) if self.by_likelihood else 0.0
 
     def best(self, trend: str, critical: float, fewest: int) -> _Solution | None:
         # Looser problems are cheaper, and their answer often happens to be allowed.
-        loose = self.best(trend, 0, fewest) if critical else self._solve((0,), 0, fewest)
+        loose = self.best(trend, 0, fewest) if critical else self._free(self.scores, fewest)
         if loose is None or self._is_allowed(loose, trend, critical):
             return loose
+        if critical:
+            _refuse_above(MOST_CELLS_WITH_P_VALUE, self.partition.size)
         if trend not in ("auto", "monotonic"):
-            return self._solve(DIRECTIONS.get(trend, (0,)), critical, fewest)  # type: ignore[call-overload]
-        monotone = _better(*(self._solve(DIRECTIONS[each], critical, fewest) for each in MONOTONE))
+            return self._best_of([trend], critical, fewest)
+        monotone = self._best_of(MONOTONE, critical, fewest)
         needed = monotone.score + self.options.turn_cost if monotone else -np.inf
         if trend == "monotonic" or (not critical and loose.score <= needed):
             return monotone
-        turning = _better(*(self._solve(DIRECTIONS[each], critical, fewest) for each in TURNING))
+        turning = self._best_of(TURNING, critical, fewest, needed)
         return turning if turning and turning.score > needed else monotone
 
+    def _best_of(
+        self, shapes: Sequence[Any], critical: float, fewest: int, needed: float = -np.inf
+    ) -> _Solution | None:
+        """Find the best bins of any of these shapes, unless they score less than is `needed`."""
+        bounded = [each for each in shapes if self.by_likelihood and each in DIRECTIONS]
+        bounds = {each: self._without_minimums(DIRECTIONS[each]) for each in bounded}
+        found: dict[str, _Solution] = {}
+        for shape in sorted(bounds, key=lambda each: -bounds[each].score) or shapes:
+            if (bound := bounds.get(shape)) and bound.score < needed - _TIE:
+                break
+            if (
+                bound
+                and self._keeps_score(bound, fewest)
+                and self._is_allowed(bound, shape, critical)
+            ):
+                solution: _Solution | None = bound
+            else:
+                solution = _Programme(self, critical).solve(DIRECTIONS.get(shape, (0,)), fewest)
+            if solution:
+                found[shape], needed = solution, max(needed, solution.score)
+        return reduce(_better, map(found.get, shapes))
+
     def _is_allowed(self, solution: _Solution, trend: str, critical: float) -> bool:
-        bins = list(map(self.partition.counts, solution.edges, solution.edges[1:]))
+        edges = [self.edges[at] for at in solution.edges]
+        bins = list(map(self.partition.counts, edges, edges[1:]))
         if critical and any(each < critical for each in map(stats.chi_square, bins, bins[1:])):
             return False
         return follows(event_rates(bins), "monotonic" if trend == "auto" else trend)
 
-    def _bin_scores(self) -> Floats:
-        """Score every possible bin in units of log-likelihood, or -inf if it is not allowed."""
-        partition, limits = self.partition, self.partition.limits
-        allowed = limits.are_large(self.counts) & (self.counts[0] + self.counts[1] > 0)
-        for edge in partition.forced:
-            allowed[:edge, edge + 1 :] = False
-        # Forced cuts outrank the minimums.
-        allowed[partition.edges[:-1], partition.edges[1:]] = True
-        bins = np.array([each[allowed] for each in self.counts]).T
-        scores = np.full(allowed.shape, -np.inf)
-        if self.options.objective == "likelihood":
-            scores[allowed] = stats.log_likelihoods(bins) - self.options.bin_cost
+    def _keeps_score(self, solution: _Solution, fewest: int) -> bool:
+        """Tell whether bins that were found without the minimums lose nothing by them."""
+        bins = list(pairwise(solution.edges))
+        return len(bins) >= fewest and all(self.scores[at] == self.fits[at] for at in bins)
+
+    def _bin_scores(self) -> tuple[Floats, Floats]:
+        """Score every possible bin in units of log-likelihood: freely, and under the minimums.
+
+        A bin that is not allowed scores -inf.
+        """
+        limits, is_bin = self.partition.limits, self.is_bin
+        bins = np.array([each[is_bin] for each in self.counts])
+        if self.by_likelihood:
+            own = stats.log_likelihoods(bins.T) - self.options.bin_cost
         else:
             totals = limits.totals
             # For a weak feature, this multiple of IV is the gain in log-likelihood.
-            scores[allowed] = stats.information(bins, totals) * (totals.prod() / totals.sum() / 2)
+            own = stats.information(bins.T, totals) * (totals.prod() / totals.sum() / 2)
+        fits, scores = np.full((2, *is_bin.shape), -np.inf)
+        fits[is_bin] = own
         # A thin bin then stays only where it gains beyond doubt over any binning without it.
-        scores[limits.are_thin(self.counts)] -= limits.beyond_doubt / 2
-        return scores
+        own[limits.are_thin(bins)] -= limits.beyond_doubt / 2
+        is_allowed = limits.are_large(bins)
+        if self.partition.forced or len(self.edges) == 2:
+            # Forced cuts outrank the minimums.
+            fixed = np.searchsorted(self.edges, self.partition.edges)
+            starts, ends = is_bin.nonzero()
+            stretches = fixed.searchsorted(starts, "right")
+            is_allowed |= (starts == fixed[stretches - 1]) & (ends == fixed[stretches])
+            is_allowed &= ends <= fixed[stretches]
+        scores[is_bin] = np.where(is_allowed, own, -np.inf)
+        return fits, scores
+
+    def _free(self, scores: Floats, fewest: int) -> _Solution | None:
+        """Find the best bins of any shape."""
+        # For 1, 2, 3… bins, the best score of the cells before each edge.
+        layers = [scores[0]]
+        for _ in range(1, min(self.most_bins, len(scores) - 1)):
+            layers.append(np.maximum.reduce(layers[-1][:, None] + scores))
+        score, bins = self.choose_bins([each.item(-1) for each in layers], fewest)
+        if not bins:
+            return None
+        edges = [len(scores) - 1]
+        for layer in reversed(layers[: bins - 1]):
+            edges.append(int((layer + scores[:, edges[-1]]).argmax()))
+        return _Solution(score, [0, *reversed(edges)])
+
+    def choose_bins(self, scores: Sequence[float], fewest: int) -> tuple[float, int]:
+        """Choose among the best scores of 1, 2, 3… bins. No bins means that none is allowed."""
+        best, best_bins = -np.inf, 0
+        for bins, score in enumerate(scores, 1):
+            net = score - self.search_cost if bins > 1 else score
+            if bins >= fewest and net > best + _TIE:
+                best, best_bins = net, bins
+        return best, best_bins
+
+    def _without_minimums(self, directions: tuple[int, ...]) -> _Solution:
+        """Find the likeliest bins of a shape, however small. No allowed bins can score more.
+
+        At given rates, a cut's likelihood is linear in the goods and bads before it, so the best
+        cuts are corners of a convex hull. On a rise, such a bin has a higher rate than any bin
+        that could end where it starts; on a fall, than any that could start where it ends. Bins
+        like these follow the shape in any combination.
+        """
+        direction = directions[0]
+        rates, before, after = self._highest_rates[direction]
+        if len(directions) == 1:
+            edges = np.flatnonzero(before < -self._highest_rates[-direction][2])
+            fits = self.fits.take(edges, axis=0).take(edges, axis=1)
+        else:
+            edges = np.arange(len(rates))
+            fits = np.where((rates > before[:, None]) | (rates > after), self.fits, -np.inf)
+        solution = self._free(fits, 1)
+        assert solution is not None
+        return _Solution(solution.score, edges.take(solution.edges).tolist())
 
     @cached_property
-    def rates(self) -> NDArray[np.int64]:
+    def rates(self) -> Floats:
         """The event rate of every possible bin, as a symmetric matrix.
 
         Row i holds the bins that end at edge i, then those that start there.
         """
         rows = self.counts[0] + self.counts[1]
         np.fill_diagonal(rows, 1.0)
-        rates: NDArray[np.int64] = (self.counts[1] / rows * _RATE_STEPS).astype(np.int64)
+        rates: Floats = self.counts[1] / rows
         return rates
 
-    def _solve(self, directions: tuple[int, ...], critical: float, fewest: int) -> _Solution | None:
+    @cached_property
+    def _highest_rates(self) -> dict[int, tuple[Floats, Floats, Floats]]:
+        """By sign: the signed rates, and the highest that ends and that starts at each edge."""
+        signed = {sign: np.where(self.is_bin, sign * self.rates, -np.inf) for sign in (1, -1)}
+        return {sign: (each, each.max(axis=0), each.max(axis=1)) for sign, each in signed.items()}
+
+
+class _Programme:
+    """The search for bins whose neighbours must suit each other.
+
+    A layer is a matrix for one number of bins: at (i, j) it holds the best score of the cells
+    before edge j when the last bin starts at edge i. The next layer puts a bin (i, j) after the
+    best bin (h, i) that the trend and the significance test allow beside it.
+    """
+
+    def __init__(self, search: _Search, critical: float) -> None:
+        self.search, self.critical = search, critical
+        self.size, self.counts, self.scores = len(search.edges) - 1, search.counts, search.scores
+        self.rates = (search.rates * _RATE_STEPS).astype(np.int64)
+
+    def solve(self, directions: tuple[int, ...], fewest: int) -> _Solution | None:
         """Find the best bins whose event rate takes these `directions` in turn, where 0 is any."""
+        steps = list(map(self._tested_step if self.critical else self._sorted_step, directions))
         first = np.full_like(self.scores, -np.inf)
         first[0] = self.scores[0]
         # Each phase holds the best binnings that have got no further than its direction.
         layers = [[first] * len(directions)]
-        best, best_bins = first[0, -1] if fewest == 1 else -np.inf, 1
-        while len(layers) < self.most_bins:
+        while len(layers) < min(self.search.most_bins, self.size):
             phases: list[Floats] = []
-            for layer, direction in zip(layers[-1], directions, strict=True):
-                extended = self._step(direction, critical)(layer) + self.scores
+            for layer, step in zip(layers[-1], steps, strict=True):
+                extended = step(layer) + self.scores
                 phases.append(np.maximum(extended, phases[-1]) if phases else extended)
             layers.append(phases)
-            score = phases[-1][:, -1].max() - self.search_cost
-            if len(layers) >= fewest and score > best + _TIE:
-                best, best_bins = score, len(layers)
-        if best == -np.inf:
+        ends = np.max([phases[-1][:, -1] for phases in layers], axis=1)
+        score, bins = self.search.choose_bins(ends.tolist(), fewest)
+        if not bins:
             return None
-        return _Solution(best, self._trace(layers[:best_bins], directions, critical))
+        return _Solution(score, self._trace(layers[:bins], directions))
 
-    def _trace(
-        self, layers: list[list[Floats]], directions: tuple[int, ...], critical: float
-    ) -> list[int]:
+    def _trace(self, layers: list[list[Floats]], directions: tuple[int, ...]) -> list[int]:
         phase = len(directions) - 1
         edges = [self.size, int(layers[-1][phase][:, -1].argmax())]
         for at in range(len(layers) - 1, 0, -1):
             high, low = edges[-2:]
             if phase and layers[at][0][low, high] == layers[at][1][low, high]:
                 phase = 0
-            before = layers[at - 1][phase][:low, low]
-            if directions[phase] or critical:
-                allowed = self._may_precede(low, directions[phase], critical, slice(high, high + 1))
-                before = np.where(allowed[:, 0], before, -np.inf)
-            edges.append(int(before.argmax()))
+            allowed = self._may_precede(low, directions[phase], slice(high, high + 1))[:, 0]
+            edges.append(int(np.where(allowed, layers[at - 1][phase][:low, low], -np.inf).argmax()))
         return edges[::-1]
 
-    def _may_precede(self, edge: int, direction: int, critical: float, ends: slice) -> NDArray[Any]:
+    def _may_precede(self, edge: int, direction: int, ends: slice) -> NDArray[Any]:
         """Tell, by start and end, whether a bin that ends at `edge` may precede the next one."""
         rise = self.rates[edge, ends] - self.rates[edge, :edge, None]
         allowed: NDArray[Any] = direction * rise > (0 if direction else -1)
-        if critical:
+        if self.critical:
             left, right = self.counts[:, :edge, edge].T, self.counts[:, edge, ends].T
-            allowed &= stats.chi_squares(left[:, None], right[None]) >= critical
+            allowed &= stats.chi_squares(left[:, None], right[None]) >= self.critical
         return allowed
 
-    def _step(self, direction: int, critical: float) -> Callable[[Floats], Floats]:
-        """Return the function that gives, from a layer, the best score that each bin may follow."""
-        if (direction, critical) not in self._steps:
-            if critical:
-                step = self._tested_step(direction, critical)
-            else:
-                step = self._sorted_step(direction) if direction else _free_step
-            self._steps[direction, critical] = step
-        return self._steps[direction, critical]
-
-    def _sorted_step(self, direction: int) -> Callable[[Floats], Floats]:
-        """Return a faster `_step`, for when only the direction matters.
+    def _sorted_step(self, direction: int) -> _Step:
+        """Return a faster `_tested_step`, for when only the direction matters.
 
         With each edge's bins in order of rate, the best before a bin is a running maximum.
         """
@@ -198,13 +289,13 @@ class _Search:
         order = self.size - (keys & (2**_EDGE_BITS - 1))
         gather = order * width + edges[:, None]
         scatter = np.empty((width, width), np.intp)
-        scatter.put(order + edges[:, None] * width, np.arange(width * width))
+        scatter.ravel()[(order + edges[:, None] * width).ravel()] = np.arange(width * width)
         return lambda layer: np.fmax.accumulate(layer.take(gather), axis=1).take(scatter)
 
-    def _tested_step(self, direction: int, critical: float) -> Callable[[Floats], Floats]:
-        _refuse_above(MOST_CELLS_WITH_P_VALUE, self.size)
+    def _tested_step(self, direction: int) -> _Step:
+        """Return the function that gives, from a layer, the best score that each bin may follow."""
         allowed = {
-            edge: self._may_precede(edge, direction, critical, slice(edge + 1, None))
+            edge: self._may_precede(edge, direction, slice(edge + 1, None))
             for edge in range(1, self.size)
         }
 
@@ -217,14 +308,12 @@ class _Search:
         return step
 
 
-def _free_step(layer: Floats) -> Floats:
-    best: Floats = layer.max(axis=0)[:, None]
-    return best
-
-
-def _spans(cumulative: Floats) -> Floats:
-    """Count the bin between every two edges, as an array of classes × starts × ends."""
-    return cumulative[:, None, :] - cumulative[:, :, None]
+def _usable_edges(partition: Partition) -> list[int]:
+    """List the edges that are fixed, or have enough rows for a bin on each side."""
+    is_large, counts, size = partition.limits.is_large, partition.counts, partition.size
+    first = bisect_left(range(size), True, key=lambda edge: is_large(counts(0, edge)))
+    stop = bisect_left(range(size), True, key=lambda edge: not is_large(counts(edge, size)))
+    return sorted({*partition.edges, *range(first, stop)})
 
 
 def _better(first: _Solution | None, second: _Solution | None) -> _Solution | None:
