@@ -58,9 +58,15 @@ class Constraints:
         self.doubts_luck = options.min_per_class is None and self.classes == 2
         self.wide_rows = _WIDE_SHARE * rows * _TOLERANCE
         self.beyond_doubt = stats.critical_chi_square(_BEYOND_DOUBT, self.classes - 1)
+        self._sure_rows = max(self.least_rows, self.ample_rows)
+        self._sure_per_class = max(self.least_per_class, _AMPLE_AT_A_TURN)
 
     def rows(self, weights: Floats) -> Floats:
         return as_rows(weights, self.row_weights)
+
+    def is_ample(self, rows: Sequence[float]) -> bool:
+        """Tell whether a bin is so large that it stands, and may turn, beside any neighbours."""
+        return sum(rows) >= self._sure_rows and min(rows) >= self._sure_per_class
 
     def is_large(self, rows: Sequence[float]) -> bool:
         """Tell whether a bin meets the minimums that no difference from its neighbours waives."""
@@ -138,6 +144,8 @@ class Constraints:
         small: dict[str, list[int]] = {}
         table = rows.tolist()
         for position, each in enumerate(table):
+            if self.is_ample(each):
+                continue
             # Few rows of a class are worth no warning in bins that were given by hand.
             beside = neighbours_of(table, position) if sum(each) < self.ample_rows else []
             if not self.stands(each, beside):

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Collection, Iterator
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -56,10 +55,10 @@ class Partition:
         return [sums[high] - sums[low] for sums in self._sums]
 
     def bins(self) -> list[list[float]]:
-        return [self.counts(low, high) for low, high in pairwise(self.edges)]
+        return list(map(self.counts, self.edges, self.edges[1:]))
 
     def merge(self, edge: int, reason: str) -> None:
-        self.edges.remove(edge)
+        del self.edges[bisect_left(self.edges, edge)]
         self.changed.append(edge)
         self.reasons.append(reason)
 
@@ -67,9 +66,6 @@ class Partition:
         insort(self.edges, edge)
         self.changed.append(edge)
         self.reasons.append(reason)
-
-    def bins_if_split(self, edge: int) -> list[list[float]]:
-        return [self.counts(low, high) for low, high in pairwise(sorted([*self.edges, edge]))]
 
 
 def _cumulative(cells: Floats) -> Floats:

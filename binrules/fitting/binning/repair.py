@@ -4,7 +4,11 @@ Bins only grow, and pooling neighbours keeps a trend. But a thin bin stands by i
 it is judged again once those have merged.
 """
 
-from itertools import pairwise
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from heapq import heappop, heappush
+from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +18,15 @@ from binrules.fitting.binning.partition import Partition
 from binrules.spec.evidence import Trend
 from binrules.spec.trends import ALLOWED, DIRECTIONS, MONOTONE, Bins, event_rates, follows
 from binrules.stats import chi_square, log_likelihood
+
+
+class _Merge(NamedTuple):
+    """The removal of an edge, for the sake of the bin at `start`. The lowest rank goes first."""
+
+    rank: float
+    start: int
+    edge: int
+    reason: str
 
 
 def repair(partition: Partition) -> None:
@@ -40,92 +53,123 @@ def _merge_to_limits(partition: Partition) -> None:
         merge_alike(partition)
 
 
+def _merge_in_turn(
+    partition: Partition, bins: list[list[float]], judge: Callable[[int], _Merge | None]
+) -> None:
+    """Make the merges that `judge` asks for at each position in `bins`, the most urgent first.
+
+    It may look two bins back and one ahead, so a merge changes only the verdicts near it.
+    """
+    edges = partition.edges
+    waiting: list[_Merge] = []
+    latest: dict[int, _Merge | None] = {}
+
+    def judge_between(start: int, stop: int) -> None:
+        for at in range(max(start, 0), min(stop, len(bins))):
+            merge = latest[edges[at]] = judge(at)
+            if merge:
+                heappush(waiting, merge)
+
+    judge_between(0, len(bins))
+    while waiting:
+        merge = heappop(waiting)
+        if merge is latest[merge.start]:
+            left = bisect_left(edges, merge.edge) - 1
+            partition.merge(merge.edge, merge.reason)
+            bins[left : left + 2] = [partition.counts(edges[left], edges[left + 1])]
+            latest[merge.edge] = None
+            judge_between(left - 1, left + 3)
+
+
 def _join_weak_bins(partition: Partition, *, judges_turn: bool) -> bool:
     """Merge each bin that doesn't stand with its more similar neighbour, the smallest first.
 
     Return whether there was any.
     """
-    fixed = {0, partition.size, *partition.forced}
     edges, bins, limits = partition.edges, partition.bins(), partition.limits
-    before = len(bins)
+    if all(map(limits.is_ample, bins)):
+        return False
+    fixed, before = {0, partition.size, *partition.forced}, len(bins)
 
-    def weakness(at: int) -> str | None:
-        beside = neighbours_of(bins, at)
-        if {edges[at], edges[at + 1]} <= fixed:
+    def judge(at: int) -> _Merge | None:
+        rows, beside = bins[at], neighbours_of(bins, at)
+        if edges[at] in fixed and edges[at + 1] in fixed:
             return None
-        if not limits.stands(bins[at], beside):
-            return f"below {limits.unmet_minimum(bins[at])}"
-        is_lucky = judges_turn and limits.is_lucky_turn(bins[at], beside)
-        return "too thin to turn the trend" if is_lucky else None
-
-    weaknesses = list(map(weakness, range(len(bins))))
-    while weak := [(sum(bins[at]), at) for at, found in enumerate(weaknesses) if found]:
-        at = min(weak)[1]
-        low, high = edges[at], edges[at + 1]
+        if not limits.stands(rows, beside):
+            weakness = f"below {limits.unmet_minimum(rows)}"
+        elif judges_turn and limits.is_lucky_turn(rows, beside):
+            weakness = "too thin to turn the trend"
+        else:
+            return None
         _, edge = min(
-            (rate_distance(bins[at], bins[side]), edge)
-            for side, edge in [(at - 1, low), (at + 1, high)]
+            (rate_distance(rows, bins[side]), edge)
+            for side, edge in [(at - 1, edges[at]), (at + 1, edges[at + 1])]
             if edge not in fixed
         )
-        partition.merge(edge, f"{weaknesses[at]}: joins its more similar neighbour")
-        left = at - 1 if edge == low else at
-        bins[left : left + 2] = [partition.counts(edges[left], edges[left + 1])]
-        del weaknesses[left]
-        for changed in range(max(left - 1, 0), min(left + 2, len(bins))):
-            weaknesses[changed] = weakness(changed)
+        return _Merge(sum(rows), edges[at], edge, f"{weakness}: joins its more similar neighbour")
+
+    _merge_in_turn(partition, bins, judge)
     return len(bins) < before
 
 
 def _hold_trend(partition: Partition, *, keeps_turn: bool) -> None:
-    trend, bins = partition.trend, partition.bins()
-    if follows(event_rates(bins), "monotonic" if trend == "auto" else trend):
+    """Merge the neighbours that run against the best shape, the most alike first."""
+    trend, edges, bins = partition.trend, partition.edges, partition.bins()
+    if follows(event_rates(bins), "monotonic" if trend == "auto" and not keeps_turn else trend):
         return
-    options = partition.limits.options
-    if keeps_turn and follows(event_rates(bins), trend):
-        return
-    shape, before_turn = best_shape(bins, trend, options.turn_cost)
-    turn, first = partition.edges[before_turn], DIRECTIONS[shape][0]
-    fixed = sorted({0, partition.size, *partition.forced})
-    can_hold = follows(event_rates(list(map(partition.counts, fixed, fixed[1:]))), shape)
-    while True:
-        edges, rates, against = partition.edges, event_rates(bins), set()
-        for at in range(1, len(bins)):
-            rise = first * (rates[at] - rates[at - 1])
-            if not (rise > 0 if edges[at] < turn else rise < 0 if edges[at] > turn else rise != 0):
-                # A forced cut stays, but wider bins beside it may bring it into line.
-                against |= {at - 1, at + 1} if edges[at] in fixed and can_hold else {at}
-        ranked = [
-            (chi_square(bins[at - 1], bins[at]), edges[at])
-            for at in against
-            if edges[at] not in fixed
-        ]
-        if not ranked:
-            return
-        partition.merge(min(ranked)[1], f"against the trend ({shape})")
-        bins = partition.bins()
+    shape, before_turn = best_shape(bins, trend, partition.limits.options.turn_cost)
+    turn, first = edges[before_turn], DIRECTIONS[shape][0]
+    fixed = {0, partition.size, *partition.forced}
+    can_hold = follows(event_rates([*starmap(partition.counts, pairwise(sorted(fixed)))]), shape)
+
+    def is_against(at: int) -> bool:
+        before, after = event_rates(bins[at - 1 : at + 1])
+        rise = first * (after - before)
+        return not (rise > 0 if edges[at] < turn else rise < 0 if edges[at] > turn else rise != 0)
+
+    def judge(at: int) -> _Merge | None:
+        if edges[at] in fixed:
+            return None
+        # A forced cut stays, but wider bins beside it may bring it into line.
+        forced = [side for side in (at - 1, at + 1) if can_hold and edges[side] in partition.forced]
+        if not any(map(is_against, (at, *forced))):
+            return None
+        statistic = chi_square(bins[at - 1], bins[at])
+        return _Merge(statistic, edges[at], edges[at], f"against the trend ({shape})")
+
+    _merge_in_turn(partition, bins, judge)
 
 
 def _add_bins(partition: Partition) -> None:
     """Reach min_bins by the best splits that leave large bins, and keep the trend if any does."""
+    if len(partition) >= partition.min_bins:
+        return
+    gains, fresh = np.full(partition.size, -np.inf), partition.edges
     while len(partition) < partition.min_bins:
-        gains = np.full(partition.size, -np.inf)
-        for low, high in pairwise(partition.edges):
-            gains[low + 1 : high] = split_gains(partition, low, high, likelihoods)
+        for low, high in pairwise(fresh):
+            gains[low], gains[low + 1 : high] = (
+                -np.inf,
+                split_gains(partition, low, high, likelihoods),
+            )
         ranked = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > -np.inf)].tolist()
         if not ranked:
             return
-        trend = partition.trend
-        if trend == "auto" and follows(event_rates(partition.bins()), "monotonic"):
-            trends = ["monotonic", trend]
-        else:
-            trends = [trend]
-        keeping = (
-            edge
-            for each in trends
-            for edge in ranked
-            if follows(event_rates(partition.bins_if_split(edge)), each)
-        )
-        partition.split(next(keeping, ranked[0]), f"fewer than min_bins = {partition.min_bins}")
+        edge = next(_splits_keeping_trend(partition, ranked), ranked[0])
+        at = bisect_left(partition.edges, edge)
+        partition.split(edge, f"fewer than min_bins = {partition.min_bins}")
+        fresh = partition.edges[at - 1 : at + 2]
+
+
+def _splits_keeping_trend(partition: Partition, ranked: list[int]) -> Iterator[int]:
+    """Yield the edges whose split keeps the trend. Those that spare it a turn come first."""
+    edges, rates, trend = partition.edges, event_rates(partition.bins()), partition.trend
+    is_unturned = trend == "auto" and follows(rates, "monotonic")
+    for each in ["monotonic", trend] if is_unturned else [trend]:
+        for edge in ranked:
+            at = bisect_left(edges, edge)
+            halves = [partition.counts(edges[at - 1], edge), partition.counts(edge, edges[at])]
+            if follows([*rates[: at - 1], *event_rates(halves), *rates[at:]], each):
+                yield edge
 
 
 def best_shape(bins: Bins, trend: str, turn_cost: float) -> tuple[Trend, int]:
