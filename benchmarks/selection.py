@@ -1,4 +1,4 @@
-"""The speed of `max_features` beside a plain fit, and of `pairs` beside LightGBM."""
+"""The speed of `max_features` and `stepwise` beside a plain fit, and of `pairs` beside LightGBM."""
 
 import warnings
 from functools import partial
@@ -12,8 +12,12 @@ ROWS = 1_000_000
 def main() -> None:
     warnings.simplefilter("ignore", binrules.BinrulesWarning)
     fit = partial(binrules.fit, numeric_table(ROWS), "bad")
-    sized = best_time(partial(fit, max_features=10))
-    report("max_features=10, 1,000,000 × 20", sized, "a plain fit", best_time(fit), 0.5)
+    for points in ("woe", "joint"):
+        plain = best_time(partial(fit, points=points))
+        for option, value in (("max_features", 10), ("stepwise", "forward")):
+            ours = best_time(partial(fit, points=points, **{option: value}))
+            job = f"{option}={value}, points={points}, 1,000,000 × 20"
+            report(job, ours, "a plain fit", plain, 0.5)
 
     fit = partial(binrules.fit, with_interactions(numeric_table(ROWS)), "bad", pairs="auto")
     assert any(each.is_pair for each in fit().features)

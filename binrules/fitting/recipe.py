@@ -43,6 +43,9 @@ SHARED_BY_SEGMENTS = frozenset(
     | {"bands", "reasons", "reason_baseline", "gates", "derived", "policy", "segments", "where"}
 )
 
+# Few features need finer bins to rank rows. Any cost above 0 still keeps noise in one bin.
+_BIN_COST_IN_A_SMALL_CARD = 0.01
+
 
 _PairCount = Annotated[Annotated[int, Field(ge=0)] | Literal["auto"], or_say("a count, or auto")]
 
@@ -196,6 +199,8 @@ class Recipe(RejectOptions, CardOptions, BinOptions, DataOptions):
         """Return the shared options with this feature's overrides on top, for so many rows."""
         shared = self.model_fields_set & set(BinOptions.model_fields)
         options = {key: getattr(self, key) for key in shared}
+        if self.max_features and self.points == "joint":
+            options.setdefault("bin_cost", _BIN_COST_IN_A_SMALL_CARD)
         if name in self.categorical:
             options["kind"] = "categorical"
         if name is not None and (own := self.overrides.get(name)):

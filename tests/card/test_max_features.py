@@ -24,14 +24,17 @@ def names(spec):
 
 
 @pytest.mark.parametrize(("size", "best"), [(1, {"blend"}), (2, {"a", "b"}), (3, {"a", "b", "c"})])
-def test_a_swap_replaces_the_strongest_feature(frame, size, best):
-    spec = binrules.fit(frame, "bad", max_features=size)
+@pytest.mark.parametrize("points", ["woe", "joint"])
+def test_a_swap_replaces_the_strongest_feature(frame, size, best, points):
+    spec = binrules.fit(frame, "bad", max_features=size, points=points)
     assert names(spec) == best
     assert all("max_features" in each.reason for each in spec.evidence.dropped)
 
 
-def test_forced_features_count(frame):
-    assert names(binrules.fit(frame, "bad", max_features=2, force=["c"])) == {"c", "blend"}
+@pytest.mark.parametrize("points", ["woe", "joint"])
+def test_forced_features_count(frame, points):
+    for force, card in ((["c"], {"c", "blend"}), (["a", "c"], {"a", "c"})):
+        assert names(binrules.fit(frame, "bad", max_features=2, force=force, points=points)) == card
     with pytest.raises(binrules.BinrulesError, match="2 features are forced"):
         binrules.fit(frame, "bad", max_features=1, force=["a", "b"])
 
@@ -55,3 +58,11 @@ def test_growth_is_the_gini_of_the_points_so_far(frame, tmp_path):
     assert growth.holdout_adds.sum() == pytest.approx(expected[-1], abs=1e-6)
     binrules.report(spec, tmp_path / "card.html")
     assert "Gini by size" in (tmp_path / "card.html").read_text()
+
+
+def test_a_small_joint_card_has_finer_bins_unless_their_cost_is_given(frame):
+    def bins(**options):
+        spec = binrules.fit(frame[:500], "bad", max_features=2, points="joint", **options)
+        return sum(len(each.bins) for each in spec.features)
+
+    assert bins() > bins(bin_cost=0.5)

@@ -125,6 +125,23 @@ def test_backward_elimination_agrees_with_statsmodels(noisy):
     assert names(spec) == list(woe)[1:]
 
 
+def test_forward_selection_agrees_with_statsmodels(noisy):
+    data = noisy.iloc[:, :16]
+    bins = binrules.fit_bins(data, target="bad", method="quantile", max_bins=4)
+    woe, inside = sm.add_constant(binrules.transform(bins, data, "woe")), ["const"]
+    while True:
+        models = {
+            e: sm.Logit(data["bad"], woe[[*inside, e]]).fit(disp=0)
+            for e in woe.drop(columns=inside)
+        }
+        best = min(models, key=lambda each: models[each].tvalues[each])
+        if models[best].pvalues[best] > 0.05:
+            break
+        inside.append(best)
+    spec = binrules.fit_points(bins, data, stepwise="forward", min_iv=0)
+    assert set(names(spec)) == set(inside[1:])
+
+
 def test_by_default_no_coefficient_is_smaller_than_its_standard_error(loans):
     random = np.random.default_rng(3)
     for at in range(6):

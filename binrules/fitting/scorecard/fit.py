@@ -212,13 +212,15 @@ class _Fit:
         direction, level = self.options.stepwise, self.options.stepwise_p_value
         level = level or (_ONE_STANDARD_ERROR if direction == "auto" else _CUSTOMARY_P_VALUE)
         grows = direction in ("forward", "both")
-        model = self._regress([at for at in terms if at in self.forced] if grows else terms)
+        model = self._regress(terms)
         # Joint points don't rest on the coefficients, and separation makes their tests meaningless.
         is_testable = self.options.points == "woe" and not model.separated
         if direction == "none" or (direction == "auto" and not is_testable):
             return model
         candidates = terms if grows else model.kept
         model = selection.stepwise(self.design, model, candidates, self.forced, direction, level)
+        for at in model.kept:  # It may have had the wrong sign beside features that didn't enter.
+            self.left_out.pop(self.names[at], None)
         reason = f"stepwise: beside the other features it adds nothing significant at {level}"
         self._leave_out(candidates, model.kept, reason)
         return model
@@ -229,7 +231,12 @@ class _Fit:
         if most is None or len({*model.kept, *self.forced}) <= most:
             return model
         size = max(most, len(self.forced)) - len(self.forced - set(model.kept))
-        best = best_subset.best_of_size(self.design, model, self.forced, size)
+        if self.options.points == "joint":
+            best = best_subset.best_for_joint_points(
+                self.design, self.features, model, self.forced, size, self.options.shrinkage
+            )
+        else:
+            best = best_subset.best_of_size(self.design, model, self.forced, size)
         reason = f"the best card within max_features {most} does without it"
         self._leave_out(model.kept, best.kept, reason)
         return best

@@ -7,7 +7,7 @@ import numpy as np
 
 from binrules.errors import BinrulesError
 from binrules.fitting.scorecard.design import Design, Term
-from binrules.fitting.scorecard.logistic import Prior, Regression, maximise
+from binrules.fitting.scorecard.logistic import Prior, Regression, maximise, quadratic_optimum
 from binrules.rules import FeatureRules
 from binrules.stats import DECIMALS, Floats
 
@@ -15,6 +15,8 @@ from binrules.stats import DECIMALS, Floats
 _PRIOR_SPREAD = 0.15
 # WOE puts all features on one scale, so their coefficients are expected this close to each other.
 _COEFFICIENT_SPREAD = 0.3
+# A prior this wide only tells a feature's level from the intercept.
+_ANY_SPREAD = 10
 MOST_OUTCOMES = 6_000
 
 
@@ -22,27 +24,67 @@ def refit(
     design: Design, features: Sequence[FeatureRules], model: Regression, shrinkage: float
 ) -> tuple[float, list[Floats]]:
     """Starting from a regression on WOE, fit the intercept and each outcome's log-odds of good."""
-    if (outcomes := sum(len(feature.outcomes) for feature in features)) > MOST_OUTCOMES:
-        raise BinrulesError(
-            f"Joint points take at most {MOST_OUTCOMES:,} bins, and the selected features have "
-            f"{outcomes:,}. Select fewer features, or use points='woe'."
-        )
-    bases, woes, bounds = zip(*map(_steps, features, design.terms), strict=True)
-    design = design.with_bases(bases)
-    slices = [slice(*ends) for ends in pairwise(np.cumsum([1, *map(len, bases)]))]
-
-    coefficients = _pooled(model)
-    start = np.concatenate([coefficients[:1], *map(np.multiply, woes, coefficients[1:])])
-    precision = np.zeros((len(start), len(start)))
-    for own, basis in zip(slices, bases, strict=True):
-        precision[own, own] = basis @ basis.T * shrinkage / _PRIOR_SPREAD**2
-    bounded = np.concatenate([[False], *bounds])
-    prior = Prior(start, precision)
-    found = maximise(design, start, bounded, prior, nearby=design.likelihood(start)).coefficients
+    fit = _JointFit(design, features, model, shrinkage)
     tables = [
-        (found[own] @ basis).round(DECIMALS) for own, basis in zip(slices, bases, strict=True)
+        (fit.found[own] @ basis).round(DECIMALS)
+        for own, basis in zip(fit.slices, fit.bases, strict=True)
     ]
-    return round(found[0], DECIMALS), tables
+    return round(fit.found[0], DECIMALS), tables
+
+
+class _JointFit:
+    """The coefficients `found` for each feature's `bases`, which are at its `slices`."""
+
+    def __init__(
+        self, design: Design, features: Sequence[FeatureRules], model: Regression, shrinkage: float
+    ) -> None:
+        if (outcomes := sum(len(feature.outcomes) for feature in features)) > MOST_OUTCOMES:
+            raise BinrulesError(
+                f"Joint points take at most {MOST_OUTCOMES:,} bins, and the selected features have "
+                f"{outcomes:,}. Select fewer features, or use points='woe'."
+            )
+        self.bases, woes, bounds = zip(*map(_steps, features, design.terms), strict=True)
+        self.design = design.with_bases(self.bases)
+        self.slices = [slice(*ends) for ends in pairwise(np.cumsum([1, *map(len, self.bases)]))]
+        self.bounded = np.concatenate([[False], *bounds])
+
+        coefficients = _pooled(model)
+        start = np.concatenate([coefficients[:1], *map(np.multiply, woes, coefficients[1:])])
+        prior = Prior(start, self.precision(_PRIOR_SPREAD / shrinkage**0.5))
+        nearby = self.design.likelihood(start)
+        self.found = maximise(self.design, start, self.bounded, prior, nearby=nearby).coefficients
+
+    def precision(self, spread: float) -> Floats:
+        """Return the precision of a prior that gives each outcome's log-odds this spread."""
+        precision = np.zeros((len(self.bounded), len(self.bounded)))
+        for own, basis in zip(self.slices, self.bases, strict=True):
+            precision[own, own] = basis @ basis.T / spread**2
+        return precision
+
+
+class Projection:
+    """How well joint points on some of a card's features can imitate the whole card's."""
+
+    def __init__(
+        self, design: Design, features: Sequence[FeatureRules], model: Regression, shrinkage: float
+    ) -> None:
+        fit = _JointFit(design, features, model, shrinkage)
+        self._places = dict(zip(model.kept, fit.slices, strict=True))
+        information = fit.design.likelihood(fit.found).information
+        self._bounded, self._linear = fit.bounded, information @ fit.found
+        self._information = information + fit.precision(_ANY_SPREAD)
+
+    def likelihood(self, terms: Sequence[int], to_beat: float = -np.inf) -> float:
+        """Return these terms' log-likelihood on the card's predictions, up to a constant.
+
+        A result that is not above `to_beat` is only an upper bound, which is quicker to find.
+        """
+        own = np.r_[(0, *(self._places[at] for at in terms))]
+        information, linear = self._information[np.ix_(own, own)], self._linear[own]
+        best = np.linalg.solve(information, linear)
+        if linear @ best / 2 > to_beat:
+            best = quadratic_optimum(information, linear, self._bounded[own])
+        return float(linear @ best / 2)
 
 
 def _pooled(model: Regression) -> Floats:

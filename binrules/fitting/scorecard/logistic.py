@@ -121,7 +121,7 @@ def maximise(
         information = here.information + precision
         pull = here.gradient - precision @ (point - centre)
         try:
-            goal = _quadratic_optimum(information, information @ point + pull, bounded)
+            goal = quadratic_optimum(information, information @ point + pull, bounded)
         except np.linalg.LinAlgError:
             break
         length, previous = np.abs((goal - point) * reach).max(), length
@@ -138,7 +138,7 @@ def maximise(
     return Solution(point, here.information + precision, converged=False)
 
 
-def _quadratic_optimum(curvature: Floats, linear: Floats, bounded: NDArray[np.bool_]) -> Floats:
+def quadratic_optimum(curvature: Floats, linear: Floats, bounded: NDArray[np.bool_]) -> Floats:
     """Minimise x'Cx / 2 - l'x, with the bounded entries of x at or above zero."""
     optimum = np.asarray(np.linalg.solve(curvature, linear), np.float64)
     if (optimum[bounded] >= 0).all():

@@ -8,8 +8,9 @@ from binrules.errors import listing
 from binrules.evidence.binning import Binning
 from binrules.fitting.binning.constraints import Constraints
 from binrules.fitting.binning.options import BinOptions
+from binrules.fitting.scorecard.approximation import Approximation, sweep
 from binrules.fitting.scorecard.design import Design
-from binrules.fitting.scorecard.logistic import RIDGE, Regression, regress
+from binrules.fitting.scorecard.logistic import Regression, regress
 from binrules.fitting.scorecard.options import CardOptions
 from binrules.rules import MISSING_ID
 from binrules.spec.evidence import FeatureEvidence, Training
@@ -114,77 +115,46 @@ def vif(covariance: Floats) -> Floats:
 
 def stepwise(
     design: Design,
-    model: Regression,
+    full: Regression,
     candidates: Sequence[int],
     forced: Collection[int],
     direction: str,
     p_value: float,
 ) -> Regression:
-    """Starting from this model, add features by the score test and remove them by Wald's."""
+    """Add features by the score test and remove them by Wald's. `full` was fitted on them all."""
+    needed, model = critical_chi_square(p_value), full
+    grows = direction in ("forward", "both")
+
+    def around(fitted: Regression) -> Approximation:
+        if grows and fitted.kept != candidates:
+            return Approximation.near(fitted, design, candidates)
+        return Approximation.of(fitted)  # Nothing can enter, so it holds all that is needed.
+
+    if grows:  # What enters beyond doubt needs no refit after each move.
+        start = around(full)
+        start.move(*(at for at in candidates if at in forced))
+        start.grow(least_gain=needed + _BEYOND_CHANCE)
+        if (chosen := sorted(start.inside)) != full.kept:
+            model = regress(design, chosen, full)
     seen = []
     while model.kept not in seen:
         seen.append(model.kept)
-        if direction in ("forward", "both"):
-            point = model.spread_over(candidates)
-            here = design.only(candidates).likelihood(point)
-            ridge = (np.arange(len(point)) > 0) * RIDGE * model.separated
-            information = here.information + np.diag(ridge)
-            linear = here.information @ point + here.gradient
-        else:  # Nothing can enter, so the model holds all that is needed.
-            candidates, information = model.kept, model.information
-            linear = information @ model.coefficients
-        inside = _moves(
-            np.block([[information, linear[:, None]], [linear, 0]]),
-            np.array([True, *(at in model.kept for at in candidates)]),
-            np.array([True, *(at in forced for at in candidates)]),
-            direction,
-            p_value,
-        )
-        chosen = [at for at, within in zip(candidates, inside[1:], strict=True) if within]
-        if chosen != model.kept:
+        nearby = around(model)
+        nearby.move(*model.kept)
+        # With few columns there is one move between refits; with hundreds, those cost too much.
+        for _ in range(max(1, (1 + len(nearby.places)) ** 2 // 1000)):
+            optional = [at for at in nearby.inside if at not in forced and direction != "forward"]
+            weakest = min(optional, key=nearby.gain, default=None)
+            if weakest is not None and nearby.gain(weakest) < needed:
+                nearby.move(weakest)
+            elif not (grows and nearby.grow(len(nearby.inside) + 1, needed)):
+                break
+        if (chosen := sorted(nearby.inside)) != model.kept:
             model = regress(design, chosen, model)
     return model
-
-
-def _moves(
-    quadratic: Floats, inside: np.ndarray, fixed: np.ndarray, direction: str, p_value: float
-) -> np.ndarray:
-    """Add and remove columns on the likelihood's quadratic approximation.
-
-    With few columns that is one move between refits; with hundreds, refits cost too much for that.
-    """
-    needed = critical_chi_square(p_value) ** 0.5
-    for at in np.flatnonzero(inside):
-        sweep(quadratic, at)
-    for _ in range(max(1, len(inside) ** 2 // 1000)):
-        spread = np.sqrt(np.abs(quadratic.diagonal()[:-1]))
-        z = (quadratic[-1, :-1] / spread).round(_DECIMALS)
-        staying = np.where(inside & ~fixed, z, np.inf)
-        entering = np.where(inside, -np.inf, z)
-        if direction != "forward" and staying.min() < needed:
-            at = staying.argmin()
-        elif direction in ("forward", "both") and entering.max() >= needed:
-            at = entering.argmax()
-        else:
-            break
-        sweep(quadratic, at)
-        inside[at] = not inside[at]
-    return inside
 
 
 def _correlation(covariance: Floats) -> Floats:
     spread = np.sqrt(covariance.diagonal().clip(np.finfo(float).tiny))
     correlation: Floats = covariance / spread / spread[:, None]
     return correlation
-
-
-def sweep(matrix: Floats, at: int | np.intp) -> None:
-    """Move a column into the regression, or out again (Dempster's sweep operator).
-
-    Among the columns inside, the matrix then holds minus the inverse; among the rest, what is
-    left unexplained; and between the two, the regression coefficients.
-    """
-    pivot, column = matrix[at, at], matrix[at].copy()
-    matrix -= np.outer(column, column / pivot)
-    matrix[at] = matrix[:, at] = column / abs(pivot)
-    matrix[at, at] = -1 / pivot

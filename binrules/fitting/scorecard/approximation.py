@@ -1,0 +1,89 @@
+"""The likelihood's quadratic approximation, on which moves are weighed with no pass over rows."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from binrules.fitting.scorecard.design import Design
+from binrules.fitting.scorecard.logistic import RIDGE, Regression
+from binrules.stats import Floats
+
+# Gains are compared after rounding, so that the order of the rows can't break a tie.
+GAIN_DECIMALS = 6
+
+
+class Approximation:
+    """A quadratic log-likelihood, and the terms that are `inside` the regression on it.
+
+    `log_likelihood` is the real one where the approximation was made, if rows were read for it.
+    """
+
+    log_likelihood = -np.inf
+
+    def __init__(self, terms: Sequence[int], information: Floats, linear: Floats) -> None:
+        self.places = {term: at for at, term in enumerate(terms, 1)}
+        self.matrix = np.block([[information, linear[:, None]], [linear, 0]])
+        self.inside: list[int] = []
+        sweep(self.matrix, 0)
+
+    @classmethod
+    def of(cls, model: Regression) -> Self:
+        """Approximate the likelihood of a regression's own terms."""
+        return cls(model.kept, model.information, model.information @ model.coefficients)
+
+    @classmethod
+    def near(cls, model: Regression, design: Design, terms: Sequence[int]) -> Self:
+        """Approximate the likelihood of these terms, which include the regression's own."""
+        point = model.spread_over(terms)
+        here = design.only(terms).likelihood(point)
+        ridge = np.diag((np.arange(len(point)) > 0) * RIDGE * model.separated)
+        found = cls(terms, here.information + ridge, here.information @ point + here.gradient)
+        found.log_likelihood = here.value
+        return found
+
+    @property
+    def outside(self) -> list[int]:
+        inside = set(self.inside)
+        return [term for term in self.places if term not in inside]
+
+    @property
+    def explained(self) -> float:
+        """The chi-square of the terms inside, up to a constant."""
+        return round(float(-self.matrix[-1, -1]), GAIN_DECIMALS)
+
+    def gain(self, term: int) -> float:
+        """Return the chi-square that a term adds. It is negative if the sign would be wrong."""
+        at = self.places[term]
+        score = self.matrix[-1, at]
+        return round(float(score * abs(score) / abs(self.matrix[at, at])), GAIN_DECIMALS)
+
+    def move(self, *terms: int) -> None:
+        """Take each term in, or out again."""
+        for term in terms:
+            sweep(self.matrix, self.places[term])
+            if term in self.inside:
+                self.inside.remove(term)
+            else:
+                self.inside.append(term)
+
+    def grow(self, size: float = np.inf, least_gain: float = -np.inf) -> bool:
+        """Add the best term until there are enough, or none gains enough. Tell if there are."""
+        while len(self.inside) < min(size, len(self.places)):
+            best = max(self.outside, key=self.gain)
+            if self.gain(best) < least_gain:
+                return False
+            self.move(best)
+        return len(self.inside) >= size
+
+
+def sweep(matrix: Floats, at: int | np.intp) -> None:
+    """Move a column into the regression, or out again (Dempster's sweep operator).
+
+    Among the columns inside, the matrix then holds minus the inverse; among the rest, what is
+    left unexplained; and between the two, the regression coefficients.
+    """
+    pivot, column = matrix[at, at], matrix[at].copy()
+    matrix -= np.outer(column, column / pivot)
+    matrix[at] = matrix[:, at] = column / abs(pivot)
+    matrix[at, at] = -1 / pivot
