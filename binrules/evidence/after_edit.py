@@ -9,6 +9,7 @@ import numpy as np
 
 from binrules.errors import warn
 from binrules.evidence.baselines import decimals_of, with_carried_baseline
+from binrules.evidence.binning import binnings
 from binrules.evidence.draft import Draft, FeatureDraft, neutral_names
 from binrules.evidence.pins import hold_points
 from binrules.rules import Card, FeatureRules, Outcome, lower
@@ -186,6 +187,16 @@ def _carry_counts(
         feature.forget_counts(rules)
         return
     feature.carry_counts(counts, spec.training.row_weights if spec.training else 1.0)
+    before = binnings(spec)[position].known
+    if before.is_known_part and before.training and before.counts is not None:
+        known = dict(zip((each.id for each in before.rules.outcomes), before.counts, strict=True))
+        feature.record_known(
+            (
+                sum((known[was.id] for was in sources[now.id]), nothing).tolist()
+                for now in rules.outcomes
+            ),
+            before.training.row_weights,
+        )
     if set(card.features[position].tree.listed_values) != set(rules.tree.listed_values):
         feature.forget_other_share()
     if not card.has_woe:

@@ -65,9 +65,16 @@ class Binning:
 
     @cached_property
     def effective_rows(self) -> stats.Floats:
-        """The `counts` as the rows of evidence that they hold, on which tests and gates rest."""
+        """The `counts` as the rows of evidence that they hold, from which WOE follows."""
         assert self.counts is not None
         return self.counts / (self.training.row_weights if self.training else 1.0)
+
+    @cached_property
+    def known(self) -> "Binning":
+        """The binning of the rows whose outcome was seen, on which tests, gates and IV rest."""
+        if self.is_known_part or not (self.training and self.training.known_counts):
+            return self
+        return replace(self, training=self.training.as_known, is_known_part=True)
 
     @property
     def binary_counts(self) -> stats.Floats | None:
@@ -87,13 +94,13 @@ class Binning:
     def iv(self) -> float:
         """The information value is defined only where there are `binary_counts`."""
         assert self.binary_counts is not None
-        return float(stats.iv_parts(self.effective_rows).sum())
+        return float(stats.iv_parts(self.known.effective_rows).sum())
 
     @cached_property
     def ks(self) -> float:
         """The Kolmogorov-Smirnov statistic is defined only where there are `binary_counts`."""
-        assert self.binary_counts is not None
-        return float(stats.ks_parts(self.binary_counts).max())
+        assert self.known.binary_counts is not None
+        return float(stats.ks_parts(self.known.binary_counts).max())
 
     @cached_property
     def stability(self) -> Stability | None:
@@ -142,18 +149,14 @@ class Binning:
         """Test each bin against the next, where both have rows. The keys are `neighbours`."""
         if (counts := self.known_counts) is None:
             return {}
-        row_weights = self.training.as_known.row_weights if self.training else 1.0
-        p_values = stats.neighbour_p_values(counts / row_weights)
+        p_values = stats.neighbour_p_values(self.known.effective_rows)
         tested = [at for at in self.neighbours if counts[at].any() and counts[at + 1].any()]
         return {at: float(p_values[at]) for at in tested}
 
 
 def known_binnings(spec: Spec) -> list[Binning]:
     """Give every feature's binning with the counts of the rows whose outcome was seen."""
-    return [
-        replace(each, training=each.training and each.training.as_known, is_known_part=True)
-        for each in binnings(spec)
-    ]
+    return [each.known for each in binnings(spec)]
 
 
 def binnings(

@@ -33,7 +33,7 @@ from binrules.spec.paths import Path, cell_of, children, path_name, tested_by
 from binrules.spec.rejects import RejectOptions
 from binrules.spec.segments import OWN_KEYS
 from binrules.spec.staleness import has_stale_counts
-from binrules.spec.trends import follows_trend
+from binrules.spec.trends import follows_trend, shape_of, stored_rates
 from binrules.stats import DECIMALS, significant, tidy_counts
 
 Document = dict[str, Any]
@@ -199,9 +199,13 @@ class FeatureDraft(_Part):
         """Record the feature's turn, from 1, in the order in which the card's growth is shown."""
         self._evidence["step"] = step
 
-    def record_known(self, counts: Iterable[Sequence[float]]) -> None:
-        """Record each outcome's counts of the accepts alone."""
-        self._evidence["known_counts"] = list(map(tidy_counts, counts))
+    def record_known(self, counts: Iterable[Sequence[float]], row_weights: ArrayLike) -> None:
+        """Record each outcome's counts of the accepts alone, which then give the IV and KS."""
+        evidence = self._evidence
+        evidence["known_counts"] = list(map(tidy_counts, counts))
+        table = np.array(evidence["known_counts"], np.float64)
+        woes = stats.woe(table / np.asarray(row_weights))
+        evidence["iv"], evidence["ks"] = stats.iv_and_ks(table, woes)
 
     def take_test(self, other: FeatureEvidence | None) -> None:
         """Test the coefficient as another regression did, whose relative error it takes."""
@@ -235,6 +239,13 @@ class FeatureDraft(_Part):
         if not follows_trend(Feature.model_validate(self.document), trend):
             self._forget("trend")
             warn(f"The event rate of {self.name!r} is no longer {trend!r}.")
+
+    def follow_new_trend(self) -> None:
+        """Record the shape that the counts now have, where the bins were held to one."""
+        shape = shape_of(stored_rates(Feature.model_validate(self.document)))
+        if shape != "none" and self._recorded("trend", "none") != "none":
+            self.record_trend(shape)
+        self.forget_broken_trend()
 
     def record_origin(self, origin: Literal["edited", "kept"]) -> None:
         """Record that the spec's options didn't make these bins. Edited ones lose their own."""
@@ -335,6 +346,13 @@ class Draft(_Part):
             feature.record_cleaning(cleanings, derivations(spec) if spec else {})
         if spec and spec.segments:
             self._evidence["routing"] = routing_digest(spec)
+
+    def record_applicants(self, counter: Counter) -> None:
+        """Put the counts of all applicants in place of those of the training accepts."""
+        every = counter.training("target", None)
+        self._evidence["training"] |= {
+            key: every[key] for key in ("rows", "counts", "effective_rows")
+        }
 
     def record_known(self, counter: Counter) -> None:
         """Record the part of the training data whose outcomes were seen."""

@@ -84,7 +84,7 @@ def _card_problems(spec: Spec) -> Iterator[str]:
         if not binning.is_stale:
             problems = [
                 *_count_problems(binning),
-                *_gate_problems(binning, spec.gates or _NO_GATES),
+                *_gate_problems(binning.known, spec.gates or _NO_GATES),
             ]
             yield from (f"{binning.name!r}: {problem}" for problem in problems)
 
@@ -120,6 +120,9 @@ def _count_problems(binning: Binning) -> Iterator[str]:
         if outcome.woe is not None and not _agrees(outcome.woe, expected, evidence):
             source = "it is neutral" if is_neutral else f"its counts give {expected}"
             yield f"the WOE of {outcome.label} is {outcome.woe}, but {source}. {_RECOUNT}"
+    if binning.known_counts is None:
+        yield f"it has no counts of the accepts alone. {_RECOUNT}"
+        return
     for name, stored, counted in (("IV", evidence.iv, binning.iv), ("KS", evidence.ks, binning.ks)):
         if stored is not None and not _agrees(stored, counted, evidence):
             yield f"its {name} is {stored}, but its counts give {counted:.6f}. {_RECOUNT}"

@@ -129,6 +129,8 @@ def bin_columns(
     columns = dict(zip(names, progress.track(reads, "Reading columns", len(names)), strict=True))
 
     dates, counter.found_codes = formulas.dates, formulas.found_codes
+    if counter.applicants:
+        counter.applicants.found_codes = formulas.found_codes
 
     def work(name: str) -> FittedSplit | Dropped:
         if (column := columns[name]) and name not in dates:

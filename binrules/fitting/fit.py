@@ -44,9 +44,8 @@ from binrules.fitting.rejects.record import with_choices_of, with_reject_evidenc
 from binrules.fitting.rejects.refit import (
     LACKED,
     accepts_only_card,
+    counted_on_applicants,
     for_features_of,
-    not_borne_out,
-    with_features_of,
     with_reject_table,
 )
 from binrules.fitting.scorecard.fit import fit_card
@@ -293,16 +292,16 @@ class _Fit:
     def with_rejects(self, rejects: Rejects) -> tuple[Fitted, Applicants]:
         """Fit the accepts, infer the rejects from that card, and fit its features to both."""
 
-        fits: list[Fitted] = []
+        kept, self.kept = self.kept, self.kept and self.kept.of_accepts()
 
         def fit_without(names: frozenset[str]) -> Spec:
             self.lacked_by_rejects = names
-            fits.append(self.card())
-            return fits[-1].spec
+            return self.card().spec
 
         first = accepts_only_card(fit_without, self.training, rejects)
+        self.kept = kept
         applicants = Applicants.infer(first, self.training, rejects, self.recipe)
-        fitted = _Refit(self, fits[-1], applicants.rows).card()
+        fitted = _Refit(self, first, applicants.rows).card()
         return replace(fitted, spec=with_choices_of(first, fitted.spec)), applicants
 
     def single_card(self) -> Fitted:
@@ -337,6 +336,12 @@ class _Fit:
     def _kept_card(self, segment: str | None) -> KeptCard:
         return self.kept.card(segment) if self.kept else KeptCard()
 
+    def _counted(self, rows: Sample, names: list[str], recipe: Recipe) -> tuple[Sample, Counter]:
+        """Return the rows to which these columns' bins are fitted, and their counter."""
+        derived = self.formulas.derived
+        counted = _drawn(rows.with_derived(derived) if derived else rows, recipe)
+        return counted, _counter(counted, names, recipe)
+
     def _bins(self, rows: Sample, segment: str | None) -> tuple[Spec, list[FittedSplit]]:
         recipe = self.recipe if segment is None else self.by_segment[segment]
         kept = self._kept_card(segment)
@@ -348,16 +353,15 @@ class _Fit:
             for name in (name for name in wanted if name in self.lacked_by_rejects):
                 raise DataError(f"Can't {verb} {name!r}: {LACKED}.")
         names = [name for name in names if name not in self.lacked_by_rejects]
-        derived = self.formulas.derived
-        counted = _drawn(rows.with_derived(derived) if derived else rows, recipe)
-        counter = _counter(counted, names, recipe)
+        counted, counter = self._counted(rows, names, recipe)
         named = set(names) if self.bins_only else named_by_user(recipe)
         screened = [name for name in names if name not in named]
         with naming_all_unreadable(counter, names, recipe, screened):
             dropped = [*screen(counter, screened), *lacked]
             unfit = {each.name for each in dropped}
             usable = [name for name in names if name not in unfit]
-            frozen = kept.counted(counted, counter, recipe)
+            every = counter.applicants
+            frozen = kept.counted(rows if every else counted, every or counter, recipe)
             dropped = [*by_hand, *dropped]
             bins, splits = bin_columns(
                 counter, usable, recipe, self.formulas, counted, dropped, frozen
@@ -375,14 +379,12 @@ class _Refit(_Fit):
 
     selects = False
 
-    def __init__(self, first: _Fit, fitted: Fitted, applicants: Sample) -> None:
+    def __init__(self, first: _Fit, card: Spec, applicants: Sample) -> None:
         vars(self).update(vars(first))
-        self.training, self.first_splits = applicants, fitted.splits
-        self.cards: dict[str | None, Spec] = {None: fitted.spec}
-        self.cards.update(segment_cards(fitted.spec).items())
-        self.accepts: dict[str | None, Sample] = {None: first.training}
-        self.accepts.update(first.training.by_segment(lower(fitted.spec)).items())
-        self.recipe = for_features_of(fitted.spec, first.recipe)
+        self.training = applicants
+        self.cards: dict[str | None, Spec] = {None: card}
+        self.cards.update(segment_cards(card).items())
+        self.recipe = for_features_of(card, first.recipe)
         self.by_segment = {
             name: for_features_of(self.cards[name], own) for name, own in first.by_segment.items()
         }
@@ -391,17 +393,21 @@ class _Refit(_Fit):
         chosen = frozenset(each.name for each in self.cards[segment].features)
         return replace(super()._kept_card(segment), among=chosen)
 
+    def _counted(self, rows: Sample, names: list[str], recipe: Recipe) -> tuple[Sample, Counter]:
+        """Return the accepts, with a counter of them that also leads to all the `rows`."""
+        applicants = super()._counted(rows, names, recipe)[1]
+        accepts, own = super()._counted(rows.known, names, recipe)
+        # Where it can, one table gives both their types and their cleaning.
+        counter = applicants.known or own
+        counter.applicants = applicants
+        return accepts, counter
+
     def _bins(self, rows: Sample, segment: str | None) -> tuple[Spec, list[FittedSplit]]:
         bins, splits = super()._bins(rows, segment)
         recipe = self.recipe if segment is None else self.by_segment[segment]
-        kept = not_borne_out(bins, self.accepts[segment], recipe)
-        # The audit trail of a feature that isn't binned anew is that of the first fit.
-        splits = [each for each in splits if each.source.name not in kept]
-        rebinned = {each.source.name for each in splits}
-        splits += [each for each in self.first_splits[segment] if each.source.name not in rebinned]
-        spec = with_features_of(self.cards[segment], bins, rows, kept)
+        spec = counted_on_applicants(self.cards[segment], bins, rows, recipe)
         if grouping := grouping_of(vars(recipe)):
-            spec = with_periods(spec, self.accepts[segment], grouping)
+            spec = with_periods(spec, rows.known, grouping)
         return spec, splits
 
 

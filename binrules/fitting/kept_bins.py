@@ -16,7 +16,7 @@ from binrules.fitting.recount import recount_feature, warning_of_calibration
 from binrules.fitting.scorecard.options import NO_HOLDOUT, stored_options
 from binrules.formulas import canonical
 from binrules.rules import lower
-from binrules.spec import Feature, Spec, to_dict
+from binrules.spec import Feature, Spec, from_dict, to_dict
 from binrules.spec.cells import every_cell
 from binrules.spec.digests import spelt_inputs
 from binrules.spec.evidence import Dropped, dropped_by_hand
@@ -78,6 +78,7 @@ class KeptBins:
 
     spec: Spec
     trail: tuple[FeatureTrail, ...] = ()
+    accepts_only: Spec | None = None  # A card whose bins stand in for the spec's.
 
     @classmethod
     def open(cls, given: Spec | PathLike) -> "KeptBins":
@@ -178,14 +179,29 @@ class KeptBins:
 
     def card(self, segment: str | None) -> KeptCard:
         """Return what a segment keeps, or the one card. A spec of one card lends it to them all."""
-        cards = segment_cards(self.spec)
-        card = cards.get(segment or "") if cards else self.spec
+        card = _card_of(self.spec, segment)
         last = {e.feature: e for e in self.spec.edits if e.segment in (segment, None)}
         present = {each.name for each in card.features} if card else set()
         gone = (e for e in last.values() if e.action == "drop" and e.feature not in present)
-        return KeptCard(
+        kept = KeptCard(
             card, frozenset(last), tuple(dropped_by_hand(e.feature, e.why) for e in gone)
         )
+        if self.accepts_only is None:
+            return kept
+        return replace(kept, card=_card_of(self.accepts_only, segment), among=frozenset(present))
+
+    def of_accepts(self) -> "KeptBins":
+        """Return the bins for a fit of the accepts alone, from which rejects are inferred.
+
+        They are those of the earlier such fit, if there was one and its formulas still stand.
+        """
+        if (inference := self.spec.reject_inference) is None:
+            return self
+        card = from_dict(inference.accepts_card, "The accepts-only card")
+        formulas = {each.name: each.formula for each in self.spec.derived}
+        if any(formulas.get(each.name, each.formula) != each.formula for each in card.derived):
+            return self
+        return replace(self, accepts_only=card)
 
     def with_remarks(self, spec: Spec) -> Spec:
         """Return the fitted spec with the kept notes, edits, SQL columns, bands and grades."""
@@ -207,6 +223,11 @@ class KeptBins:
                 own = by_name.get(entry["name"], {})
                 entry |= {k: own[k] for k in ("description", "note") if k in own and k not in entry}
         return warning_of_calibration(draft.close())
+
+
+def _card_of(spec: Spec, segment: str | None) -> Spec | None:
+    cards = segment_cards(spec)
+    return cards.get(segment or "") if cards else spec
 
 
 def _is_kept(feature: Feature, recipe: Recipe) -> bool:

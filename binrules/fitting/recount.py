@@ -12,7 +12,7 @@ from binrules.evidence.draft import Draft, FeatureDraft, neutral_names
 from binrules.evidence.periods import grouping_of, warn_of_unstable_effects, with_periods
 from binrules.files import PathLike
 from binrules.fitting.rejects.applicants import Applicants
-from binrules.fitting.rejects.record import with_reject_evidence
+from binrules.fitting.rejects.record import record_known_counts, with_reject_evidence
 from binrules.fitting.scorecard.fit import add_points
 from binrules.fitting.scorecard.options import NO_HOLDOUT, CardOptions, stored_options
 from binrules.fitting.scorecard.segments import fit_segment_cards
@@ -144,6 +144,11 @@ def fit_points(
     """
     spec = as_spec(spec)
     select = not lower(spec).has_points if select is None else select
+    if select and spec.reject_inference and rejects is not False:
+        raise BinrulesError(
+            "Inferred rejects are no evidence for selecting features. To let the accepts select "
+            "among these bins, use `fit` with --keep-bins (in Python, keep_bins=)."
+        )
     counted, training, held_out, card_options, applicants = _count_again(
         spec,
         data,
@@ -275,7 +280,7 @@ def _count_again(
         warn(f"The data has no column {grouping.by!r}, so the rates by period were removed.")
         grouping = None
 
-    def count(own: Spec, rows: Sample, known: Sample, draft: Draft) -> Spec:
+    def count(own: Spec, rows: Sample, draft: Draft) -> Spec:
         counter = rows.counter({})
         if weights_are_counts(spec):
             counter.take_weights_as_counts()
@@ -284,16 +289,16 @@ def _count_again(
             recount_feature(was, feature, tally, counter.row_weights)
         draft.record_training(counter, *roles, own.cleanings())
         draft.record_options(draft.options | recorded)
+        if applicants:
+            record_known_counts(draft, own, rows.known, weights_are_counts(spec))
         counted = draft.close("The recounted spec")
         if grouping and own.features:
-            counted = with_periods(counted, known, grouping)
+            counted = with_periods(counted, rows.known, grouping)
             warn_of_unstable_effects(counted)
         return counted
 
-    accepts = training.known.by_segment(lower(spec)) if applicants else {}
-
     def count_segment(own: Spec, rows: SegmentRows) -> Spec:
-        return count(own, rows.training, accepts.get(rows.name, rows.training), Draft.open(own))
+        return count(own, rows.training, Draft.open(own))
 
     whole = (
         with_each_segment(spec, training, None, count_segment)
@@ -303,13 +308,7 @@ def _count_again(
     whole.record_population(opened.counted_population(multiclass=multiclass))
     if spec.reject_inference and not applicants:
         whole.forget_rejects()
-    return (
-        count(spec, training, training.known, whole),
-        training,
-        held_out,
-        card_options,
-        applicants,
-    )
+    return count(spec, training, whole), training, held_out, card_options, applicants
 
 
 def recount_feature(was: Feature, feature: FeatureDraft, tally: Tally, row_weights: Floats) -> None:

@@ -223,6 +223,7 @@ def test_the_accepts_choose_the_features_and_the_pairs():
     assert spec.evidence.performance[0].growth[-1].gini == spec.evidence.performance[0].gini
     assert not list(evidence_problems(spec))
     assert binrules.recount(spec, rows) == spec
+    assert binrules.fingerprint(binrules.fit(rows, keep_bins=spec)) == binrules.fingerprint(spec)
 
 
 def test_the_accepts_have_not_drifted_from_themselves():
@@ -233,8 +234,9 @@ def test_the_accepts_have_not_drifted_from_themselves():
 
 def test_an_edited_card_is_recounted_with_its_rejects():
     edited = binrules.edit(fit(), "x").merge(1, 2)
-    assert "p_value" not in binrules.binning_table(edited, "x")
     spec = binrules.recount(edited, ACCEPTS, rejects=REJECTS, points=True)
+    carried, counted = (each.feature("x").evidence for each in (edited, spec))
+    assert (carried.known_counts, carried.iv) == (counted.known_counts, counted.iv)
     assert binrules.binning_table(spec, "x").inferred_rows.sum() == pytest.approx(len(REJECTS))
     assert not list(evidence_problems(spec))
 
@@ -244,3 +246,19 @@ def test_a_limit_on_p_values_holds_on_known_outcomes(method):
     spec = fit(reject_inference=method, reject_rate=0.7, p_value=0.05)
     assert binrules.binning_table(spec).p_value.max() <= 0.05
     assert not list(evidence_problems(spec))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"test_share": 0.3},
+        {"missing": "neutral", "points": "joint", "derived": {"sum": "x + y"}},
+        {"segments": [{"name": "a", "when": "grade = 'a'"}, {"name": "b"}]},
+    ],
+)
+def test_kept_bins_give_the_same_card_again(method, options):
+    spec = binrules.fit(ALL, "bad", reject_inference=method, reject_rate=0.6, **options)
+    again = binrules.fit(ALL, keep_bins=spec)
+    assert binrules.fingerprint(again) == binrules.fingerprint(spec)
+    assert again.reject_inference.swap_set == spec.reject_inference.swap_set

@@ -72,6 +72,8 @@ class Counter(ABC):
     weights_are_counts = False
     # The codes that were found for a column before a formula read it. Its bins find no others.
     found_codes: Mapping[str, Sequence[float]] = {}
+    # Where this counts the accepts of reject inference, the counter of all applicants.
+    applicants: "Counter | None" = None
 
     @abstractmethod
     def type_of(self, name: str, categorical: bool = False) -> ColumnType:

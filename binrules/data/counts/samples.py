@@ -125,7 +125,10 @@ class Sample(ABC):
         """Return the rows of each of the card's segments, by its name."""
         if card.segment is None:
             return {}
-        return {name: self.where(card.segment, at, card) for at, name in enumerate(card.segments)}
+        parts = {name: self.where(card.segment, at, card) for at, name in enumerate(card.segments)}
+        for name, own in self.accepts.by_segment(card).items() if self.accepts else ():
+            parts[name].accepts = own
+        return parts
 
     @abstractmethod
     def counter(self, needs: Mapping[str, Need], seed: int = 0) -> Counter:

@@ -13,7 +13,7 @@ from binrules.errors import hint, listing
 from binrules.evidence.privacy import listable
 from binrules.fitting.binning.categories import line_up, looks_like_noise, weights_of
 from binrules.fitting.binning.constraints import Constraints
-from binrules.fitting.binning.cuts import Cutting, cuts_of, find_cuts, given_cuts
+from binrules.fitting.binning.cuts import Cutting, cuts_among, cuts_of, find_cuts, given_cuts
 from binrules.fitting.binning.options import BinningError, FeatureOptions, Placement
 from binrules.fitting.binning.special_codes import likely_codes
 from binrules.rules import ValueType
@@ -62,6 +62,15 @@ class Column:
     is_categorical: bool
 
 
+@dataclass(frozen=True)
+class Proposal:
+    """The cuts that alone may be chosen, with the row of categories or the codes behind them."""
+
+    cuts: Sequence[float]
+    levels: Sequence[Category]
+    codes: Sequence[float]
+
+
 def read_as(name: str, counter: Counter, options: FeatureOptions) -> Column | None:
     """Decide how a column is read. Return None for dates, which have no bins."""
     if options.kind == "numeric":
@@ -75,7 +84,11 @@ def read_as(name: str, counter: Counter, options: FeatureOptions) -> Column | No
 
 
 def bin_column(
-    column: Column, counter: Counter, whole: Counter, options: FeatureOptions
+    column: Column,
+    counter: Counter,
+    whole: Counter,
+    options: FeatureOptions,
+    proposal: Proposal | None = None,
 ) -> ColumnBins:
     """Fit a column's regular bins to the rows of `counter`.
 
@@ -86,8 +99,8 @@ def bin_column(
     if column.is_categorical:
         least_rows = 0 if column.type == "boolean" else options.min_category_rows
         counts = counter.categories(column.name, column.type)
-        listed = listable(column.name, counts, whole, least_rows)
-        found = _bin_categories(counts, column.type, limits, options, groups, listed)
+        listed = proposal.levels if proposal else listable(column.name, counts, whole, least_rows)
+        found = _bin_categories(counts, column.type, limits, options, groups, listed, proposal)
         if found.bins or groups or column.type == "text":
             return found
         # With no value listed, a spec would read the column as text. One open bin means the same.
@@ -96,11 +109,11 @@ def bin_column(
         return replace(pooled, warnings=found.warnings)
     values = counter.distribution(column.name)
     if not options.finds_codes:
-        return _bin_numbers(values, limits, options, groups)
-    if (codes := whole.found_codes.get(column.name)) is None:
+        return _bin_numbers(values, limits, options, groups, proposal)
+    if (codes := proposal.codes if proposal else whole.found_codes.get(column.name)) is None:
         codes = likely_codes(values if counter is whole else whole.distribution(column.name))
     groups = [_found_group(code, options) for code in codes]
-    binned = _bin_numbers(values, limits, options, groups)
+    binned = _bin_numbers(values, limits, options, groups, proposal)
     if codes and options.special_to == "missing":
         shown = listing(list(map(plain_number, codes)))
         unmet = f"special_to = 'missing' is not met: list {shown} under special"
@@ -146,7 +159,11 @@ def _found_group(code: float, options: FeatureOptions) -> SpecialGroup:
 
 
 def _bin_numbers(
-    values: Distribution, limits: Constraints, options: FeatureOptions, groups: list[SpecialGroup]
+    values: Distribution,
+    limits: Constraints,
+    options: FeatureOptions,
+    groups: list[SpecialGroup],
+    proposal: Proposal | None = None,
 ) -> ColumnBins:
     special = [
         (group, np.sum([values.counts_of(float(code)) for code in group.values], axis=0))
@@ -157,6 +174,8 @@ def _bin_numbers(
     forced = sorted(of_type(options.forced_cuts, "number"))
     if options.cuts is not None:
         cutting = given_cuts(values, limits, sorted({*options.cuts, *forced}))
+    elif proposal:
+        cutting = cuts_among(values, limits, forced, proposal.cuts)
     else:
         cutting = find_cuts(values, limits, forced, is_numeric=True)
     table = cutting.counts(values)
@@ -171,6 +190,7 @@ def _bin_categories(
     options: FeatureOptions,
     special_groups: list[SpecialGroup],
     listed: Sequence[Category],
+    proposal: Proposal | None,
 ) -> ColumnBins:
     """Group categories by putting them in a row and cutting it like numbers.
 
@@ -183,7 +203,8 @@ def _bin_categories(
     if groups and (twice := [level for level in order if level in codes]):
         raise BinningError(f"{twice[0]!r} is both in a group and a special code.")
     is_ordered = bool(order) or counts.is_ordered
-    lineup = line_up(counts, order or listed, codes, limits.row_weights, is_ordered=is_ordered)
+    is_in_line = is_ordered or proposal is not None
+    lineup = line_up(counts, order or listed, codes, limits.row_weights, is_ordered=is_in_line)
     levels = [bool(each) for each in lineup.levels] if column_type == "boolean" else lineup.levels
     values = lineup.distribution(counts.missing, limits.row_weights)
     if limits.trend != "none" and not is_ordered:
@@ -198,7 +219,10 @@ def _bin_categories(
         cutting = given_cuts(values, limits, ())
     else:
         forced = _forced_positions(options, levels, column_type) if is_ordered else []
-        cutting = find_cuts(values, limits, forced, is_numeric=False)
+        if proposal:
+            cutting = cuts_among(values, limits, forced, proposal.cuts)
+        else:
+            cutting = find_cuts(values, limits, forced, is_numeric=False)
     cutting = replace(cutting, highs=cutting.lows + 1)  # A position has no rounder neighbour.
     cuts = cutting.cuts()
     members = [levels[low:high] for low, high in pairwise([0, *map(int, cuts), len(levels)])]

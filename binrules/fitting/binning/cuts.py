@@ -1,7 +1,7 @@
 """From a distribution to its cuts: candidates, then a method, then the repair."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -99,6 +99,14 @@ def find_cuts(
     if is_numeric and not is_plain:
         return _isolate_dominant_value(values, cutting, limits) or cutting
     return cutting
+
+
+def cuts_among(
+    values: Distribution, limits: Constraints, forced: Sequence[float], candidates: Sequence[float]
+) -> Cutting:
+    """Choose cuts as `find_cuts` does, but only among these, which stay exactly as they are."""
+    cutting = _cut(values, np.array(candidates, np.float64), limits, forced)
+    return replace(cutting, lows=cutting.candidates, highs=np.nextafter(cutting.candidates, np.inf))
 
 
 def given_cuts(values: Distribution, limits: Constraints, cuts: Sequence[float]) -> Cutting:

@@ -8,6 +8,7 @@ from typing import Any
 from binrules.data.counts.counter import Counter
 from binrules.errors import DataError
 from binrules.evidence.draft import FeatureDraft
+from binrules.fitting.binning.applicants import bin_applicants
 from binrules.fitting.binning.columns import (
     HOLDS_DATES,
     Column,
@@ -173,7 +174,10 @@ def _fit_split(
     source: Column, counter: Counter, whole: Counter, options: FeatureOptions
 ) -> FittedSplit:
     options = as_cleaned(options, whole.cleaning_of(source.name, source.type))
-    column = bin_column(source, counter, whole, options)
+    if counter.applicants:
+        column = bin_applicants(source, counter, counter.applicants, options)
+    else:
+        column = bin_column(source, counter, whole, options)
     document: dict[str, Any] = {
         "name": source.name,
         "kind": "numeric" if column.levels is None else "categorical",

@@ -9,6 +9,7 @@ import numpy as np
 from binrules.data.counts.combinations import Combinations
 from binrules.data.counts.counter import Counter
 from binrules.data.counts.samples import Sample
+from binrules.data.open import weights_are_counts
 from binrules.errors import DataError, holding_warnings
 from binrules.evidence.draft import Draft
 from binrules.evidence.performance import record_performance
@@ -24,6 +25,7 @@ from binrules.spec.segments import segment_cards
 from binrules.stats import DECIMALS, Floats, significant, tidy_counts
 
 _NOT_FOR_SCORING = {"evidence", "counts", "woe", "gates", "reason", "reasons"}
+_HELD_TO = {"neutral", "trend", "pair_trends"}
 
 
 def with_choices_of(accepts_only: Spec, spec: Spec) -> Spec:
@@ -43,40 +45,44 @@ def with_choices_of(accepts_only: Spec, spec: Spec) -> Spec:
 
 
 def with_reject_evidence(spec: Spec, applicants: Applicants | None, holdout: Sample | None) -> Spec:
-    """Return a spec that was counted on the applicants with the part of that which was seen."""
+    """Return a spec that was counted on the applicants with its inference and its tests."""
     if applicants is None:
         return spec
-    options = (spec.evidence and spec.evidence.options) or {}
-    are_counts, accepts = bool(options.get("weights_are_counts")), applicants.accepts
+    are_counts, accepts = weights_are_counts(spec), applicants.accepts
 
     def of_segment(card: Spec, rows: SegmentRows) -> Spec:
         draft = Draft.open(card)
-        _record_known(draft, card, rows.training, are_counts)
+        _record_tests(draft, card, rows.training, are_counts)
         return draft.close()
 
     draft = Draft.open(spec)
     if spec.segments:
         draft = with_each_segment(spec, accepts, None, of_segment)
-    _record_known(draft, spec, accepts, are_counts)
+    _record_tests(draft, spec, accepts, are_counts)
     draft.record_rejects(_inference(spec, applicants, holdout))
     return draft.close()
 
 
-def record_known_counts(draft: Draft, card: Spec, accepts: Sample, are_counts: bool) -> Counter:
-    """Record the accepts' own counts in a draft of the card, and return their counter."""
-    counter = accepts.counter({})
-    if are_counts:
-        counter.take_weights_as_counts()
+def record_known_counts(draft: Draft, card: Spec, accepts: Sample, are_counts: bool) -> None:
+    """Record the accepts' own counts in a draft of the card."""
+    counter = _counter(accepts, are_counts)
     draft.record_known(counter)
     tallies = accepts.bins(lower(card)) if card.features else ()
     for feature, tally in zip(draft.features, tallies, strict=True):
-        feature.record_known(tally.by_outcome[0].tolist())
+        feature.record_known(tally.by_outcome[0].tolist(), counter.row_weights)
+
+
+def _counter(accepts: Sample, are_counts: bool) -> Counter:
+    counter = accepts.counter({})
+    if are_counts:
+        counter.take_weights_as_counts()
     return counter
 
 
-def _record_known(draft: Draft, card: Spec, accepts: Sample, are_counts: bool) -> None:
-    """Record the accepts' own counts, and test the coefficients on them alone."""
-    counter = record_known_counts(draft, card, accepts, are_counts)
+def _record_tests(draft: Draft, card: Spec, accepts: Sample, are_counts: bool) -> None:
+    """Test the coefficients on the accepts alone."""
+    counter = _counter(accepts, are_counts)
+    draft.record_known(counter)
     if card.features and card.evidence and card.evidence.intercept is not None:
         as_known = Draft.open(card)
         as_known.record_training(counter, "target", None, card.cleanings())
@@ -115,8 +121,20 @@ def _inference(spec: Spec, applicants: Applicants, holdout: Sample | None) -> di
         "accepts_only": [
             each.model_dump(exclude={"scores", "growth"}) for each in measured.performance
         ],
-        "accepts_card": without_keys(to_dict(applicants.card), _NOT_FOR_SCORING),
+        "accepts_card": _as_stored(applicants.card),
     }
+
+
+def _as_stored(card: Spec) -> dict[str, Any]:
+    """Return what it takes to score with the accepts-only card, or to fit its points again."""
+    document: dict[str, Any] = without_keys(to_dict(card), _NOT_FOR_SCORING)
+    parts = [document, *document.get("segments", ())]
+    stored = (each for part in parts for each in part.get("features", ()))
+    for entry, feature in zip(stored, card.all_features(), strict=True):
+        own = feature.evidence
+        if held := own and own.model_dump(mode="json", include=_HELD_TO, exclude_defaults=True):
+            entry["evidence"] = held
+    return document
 
 
 def _swap_set(

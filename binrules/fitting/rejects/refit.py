@@ -1,6 +1,6 @@
 """The two fits of reject inference: the accepts choose the features, and all are binned again."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from typing import Any
 
 from binrules.data.counts.samples import Sample
@@ -14,7 +14,6 @@ from binrules.errors import (
     listing,
     warn,
 )
-from binrules.evidence.binning import binnings
 from binrules.evidence.draft import Draft
 from binrules.fitting.recipe import Recipe
 from binrules.fitting.rejects.columns import lacking_columns, names_resting_on
@@ -83,31 +82,21 @@ def for_features_of(card: Spec, recipe: Recipe) -> Recipe:
     return recipe.model_copy(update={"features": tuple(names), **settled})
 
 
-def not_borne_out(bins: Spec, accepts: Sample, recipe: Recipe) -> set[str]:
-    """Return the features with neighbouring bins that miss the `p_value` limit on the accepts."""
-    limits = {each.name: recipe.for_feature(each.name).p_value or 1 for each in bins.features}
-    if min(limits.values()) == 1:
-        return set()
-    draft = Draft.open(bins)
-    record_known_counts(draft, bins, accepts, recipe.weights_are_counts)
-    tested = binnings(draft.close())
-    return {e.name for e in tested if max(e.p_values.values(), default=0) > limits[e.name]}
+def counted_on_applicants(card: Spec, bins: Spec, rows: Sample, recipe: Recipe) -> Spec:
+    """Return the new `bins` of the card's features, with the counts and WOE of all the `rows`.
 
-
-def with_features_of(card: Spec, bins: Spec, rows: Sample, kept: Set[str]) -> Spec:
-    """Return the new bins of the card's features, but for the `kept` ones, which are counted anew.
-
-    A pair keeps its cells too, since held-out outcomes bore them out.
+    A pair keeps its cells, since held-out outcomes bore them out.
     """
-    kept = kept | {each.name for each in card.features if each.is_pair}
-    assert bins.training is not None
     new = {each["name"]: each for each in to_dict(bins)["features"]}
     chosen = without_keys(to_dict(card)["features"], {"points", "average_points"})
     draft = Draft.open(bins)
-    draft.replace_features(
-        bins, [each if each["name"] in kept else new[each["name"]] for each in chosen]
-    )
-    if kept:
-        for feature, tally in zip(draft.features, rows.bins(lower(draft.close())), strict=True):
-            feature.write_tally(tally, bins.training.row_weights)
+    draft.replace_features(bins, [new.get(each["name"], each) for each in chosen])
+    uncounted, counter = draft.close(), rows.counter({})
+    if recipe.weights_are_counts:
+        counter.take_weights_as_counts()
+    for feature, tally in zip(draft.features, rows.bins(lower(uncounted)), strict=True):
+        feature.write_tally(tally, counter.row_weights)
+        feature.follow_new_trend()
+    draft.record_applicants(counter)
+    record_known_counts(draft, uncounted, rows.known, recipe.weights_are_counts)
     return draft.close()

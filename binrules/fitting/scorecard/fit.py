@@ -339,9 +339,8 @@ class _Fit:
         if (limit := self.options.leak_iv) is not None:
             return f"{name!r} has an IV above {limit}" if self.ivs[name] > limit > 0 else None
         assert self.spec.training is not None
-        outcomes = self.features[self.names.index(name)].outcomes
-        counts = np.array([each.counts or (0, 0) for each in outcomes], np.float64)
-        sign = sign_of_leak(counts / self.spec.training.row_weights, self.spec.training.variance)
+        (binning,) = binnings(self.spec, [name])
+        sign = sign_of_leak(binning.known.effective_rows, self.spec.training.variance)
         return sign and f"{name!r} {sign}"
 
     def _nothing_left(self) -> str:

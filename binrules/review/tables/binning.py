@@ -76,9 +76,8 @@ def bins_grid(binning: Binning) -> Grid:
         total |= known_and_inferred(binning.counts.sum(axis=0), binning.known_counts.sum(axis=0))
     for at, p_value in binning.p_values.items():
         rows[at]["p_value"] = p_value
-    if binning.binary_counts is not None:
-        iv_parts = stats.iv_parts(binning.effective_rows)
-        ks_parts = stats.ks_parts(binning.binary_counts)
+    if (seen := binning.known.binary_counts) is not None:
+        iv_parts, ks_parts = stats.iv_parts(binning.known.effective_rows), stats.ks_parts(seen)
         for row, iv, ks in zip(rows, iv_parts, ks_parts, strict=True):
             row |= {"iv": float(iv), "ks": float(ks)}
     rates = rate_columns(binning)
@@ -126,7 +125,7 @@ def traits(binning: Binning) -> str:
         words.append(f"{evidence.trend} {'mean' if binning.is_loss else 'event rate'}")
     if (r2 := total_cells(binning).get("r2")) is not None:
         words.append(f"{R2.heading} {r2:.3f}")
-    elif binning.binary_counts is not None:
+    elif binning.known.binary_counts is not None:
         words.append(f"IV {binning.iv:.3f} ({strength(binning.iv)})")
     return ", ".join(words)
 
@@ -148,7 +147,7 @@ def total_cells(binning: Binning) -> dict[str, Any]:
     if binning.counts is None:
         return {}
     cells = count_cells(binning.counts.sum(axis=0), binning.counts.sum())
-    if binning.binary_counts is not None:
+    if binning.known.binary_counts is not None:
         cells |= {"iv": binning.iv, "ks": binning.ks, "strength": strength(binning.iv)}
     if binning.training and binning.training.variance:
         cells["r2"] = float(losses.explained(binning.counts, binning.training.variance).sum())
