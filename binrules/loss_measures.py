@@ -4,7 +4,7 @@ With weights, the evidence is the effective number of rows, as in `significance`
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,12 +75,30 @@ def somers_d(table: LossTable) -> Estimate:
     Among pairs of rows with different scores, it is the share in which the lower score lost more,
     less the share in which it lost less.
     """
+    return _with_error(table, *_somers_d(table))
+
+
+def somers_d_gain(table: LossTable, old: Floats, new: Floats) -> Estimate:
+    """Estimate what Somers' D gains from `old` scores to `new` ones, on the same rows.
+
+    Each has a score for every cell of the table. This is DeLong's paired test, for any outcome.
+    """
+    (was, before), (now, after) = (_somers_d(replace(table, scores=each)) for each in (old, new))
+    return _with_error(table, now - was, after - before)
+
+
+def _with_error(table: LossTable, value: float, influences: Floats) -> Estimate:
+    return Estimate(value, math.sqrt(table.moments[:, 3] @ influences**2) / float(table.total[0]))
+
+
+def _somers_d(table: LossTable) -> tuple[float, Floats]:
+    """Return Somers' D, and the influence on it of a row in each cell."""
     distinct, places = np.unique(table.scores, return_inverse=True)
     shares = table.moments[:, 0] / table.total[0]
     by_score = np.bincount(places, shares)
     untied = 1 - float(by_score @ by_score)
     if len(distinct) < 2 or untied <= 0:
-        return Estimate(0.0, 0.0)
+        return 0.0, np.zeros(len(shares))
     # By score, the share of rows that lost less than those in hand, less the share that lost more.
     balance, agreements = -by_score, np.zeros(len(shares))
     for percent in np.unique(table.percents):
@@ -91,8 +109,7 @@ def somers_d(table: LossTable) -> Estimate:
         agreements[chosen] = higher_less_lower[places[chosen]]
         balance += own
     value = float(shares @ agreements) / untied
-    influences = 2 * (agreements - value * (1 - by_score[places])) / untied
-    return Estimate(value, math.sqrt(table.moments[:, 3] @ influences**2) / float(table.total[0]))
+    return value, 2 * (agreements - value * (1 - by_score[places])) / untied
 
 
 def generalised_auc(ranking: Estimate) -> Estimate:

@@ -27,7 +27,7 @@ _COMMANDS = {
     "profile": ("profiling", "Take a first look at every column of some data."),
     "fit": ("fitting", "Fit bins and points, and write the spec."),
     "tune": ("fitting", "Compare methods and search fit options by cross-validation."),
-    "show": ("reviewing", "Print a spec's binning tables."),
+    "show": ("reviewing", "Sum a spec up, or print its binning tables."),
     "evaluate": ("monitoring", "Measure how well a card ranks and predicts."),
     "calibrate": ("calibration", "Set the mean probability, and the master scale."),
     "cutoff": ("strategy", "Show what each cut-off approves and earns, and choose one."),

@@ -9,7 +9,7 @@ import binrules
 from binrules.checking.sources import naming_source
 from binrules.cli.console import FOUND_SOMETHING, deliver, say
 from binrules.cli.outputs import refuse_replacing_with_a_trail
-from binrules.cli.reviewing import print_spec
+from binrules.cli.reviewing import print_fitted
 from binrules.cli.scoring import print_verification
 from binrules.errors import BinrulesError
 from binrules.files import write_text
@@ -56,7 +56,7 @@ def demo_command(
     for path, text in results.items():
         deliver(text, path)
     save_trail(fitted.trail(), trail_path(spec_path))
-    print_spec(spec)
+    print_fitted(spec, spec_path)
 
     result = binrules.verify(spec, data, targets=["python", "json", "sql"])
     print_verification(result)

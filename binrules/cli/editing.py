@@ -10,12 +10,18 @@ import typer
 from binrules.cli.console import say
 from binrules.cli.data_options import DatabaseOptions, FileOptions, files_of
 from binrules.cli.outputs import change_spec
-from binrules.cli.parameters import RewritePath, Segment, SpecPath, Target, with_option_groups
+from binrules.cli.parameters import (
+    RewritePath,
+    Segment,
+    ShowAll,
+    SpecPath,
+    Target,
+    with_option_groups,
+)
+from binrules.cli.reviewing import print_diff
 from binrules.errors import BinrulesError
 from binrules.files import refuse_overwrite
-from binrules.render.terminal import print_grids
 from binrules.review.diff import diff
-from binrules.review.diff.tables import grids
 from binrules.review.edit import Editor, edit
 from binrules.spec import Spec
 from binrules.spec.staleness import due_for_recount
@@ -47,6 +53,7 @@ class Subject:
         typer.Option(metavar="TEXT", help="The reason, for the spec's log of overrides."),
     ] = None
     output: RewritePath = None
+    show_all: ShowAll = False
 
     def apply(self, change: Callable[[Editor], Spec]) -> None:
         def changed(spec: Spec) -> Spec:
@@ -54,7 +61,7 @@ class Subject:
 
         old, new = change_spec(self.spec, self.output, changed)
         path = self.output or self.spec
-        print_grids(grids(diff(old, new)))
+        print_diff(diff(old, new), show_all=self.show_all)
         say(f"Wrote {path}")
         if due_for_recount(new):
             points = " --points" if new.evidence and new.evidence.scored else ""

@@ -24,12 +24,13 @@ from binrules.cli.parameters import (
     Event,
     NonEvent,
     RewritePath,
+    ShowAll,
     SpecPath,
     Target,
     Weight,
     with_option_groups,
 )
-from binrules.cli.reviewing import print_spec
+from binrules.cli.reviewing import print_diff, print_fitted
 from binrules.errors import BinrulesError
 from binrules.files import is_stream, refuse_overwrite
 from binrules.render.terminal import print_grids
@@ -54,6 +55,7 @@ def fit_command(
         typer.Option(metavar="SPEC", help="Keep this spec's bins and edits, and fit the rest."),
     ] = None,
     trail: Annotated[bool, typer.Option(help="Write the audit trail beside the spec.")] = True,
+    show_all: ShowAll = False,
     fit_options: FitOptions,
     file_options: FileOptions,
     database: DatabaseOptions,
@@ -91,7 +93,7 @@ def fit_command(
     if trail:
         save_trail(fitted.trail(), trail_path(output))
         say(f"Wrote {trail_path(output)}")
-    print_spec(fitted.spec, bins=False)
+    print_fitted(fitted.spec, output, show_all=show_all)
 
 
 @with_option_groups
@@ -177,13 +179,13 @@ def recount_command(
         bool, typer.Option("--no-rejects", help="Count the accepts alone, whatever the fit did.")
     ] = False,
     output: RewritePath = None,
+    show_all: ShowAll = False,
     options: FileOptions,
     database: DatabaseOptions,
 ) -> None:
     """Refresh counts, WOE and performance, keeping every bin, policy and note."""
     from binrules.fitting.recount import recount
     from binrules.review.diff import diff
-    from binrules.review.diff.tables import change_grids
     from binrules.review.tables.population import waterfall
 
     refuse_overwrite(output, *database.files_read(data), *files_of(test))
@@ -200,5 +202,5 @@ def recount_command(
         test=test and options.source(test),
     )
     old, new = change_spec(spec, output, refreshed)
-    print_grids([waterfall(new), *change_grids(diff(old, new))])
+    print_diff(diff(old, new), waterfall(new), show_all=show_all)
     say(f"Wrote {output or spec}")

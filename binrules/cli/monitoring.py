@@ -16,6 +16,7 @@ from binrules.cli.parameters import (
     Gain,
     Loss,
     NonEvent,
+    ShowAll,
     SpecPath,
     Target,
     Weight,
@@ -25,8 +26,8 @@ from binrules.cli.parameters import (
 from binrules.files import refuse_overwrite
 from binrules.public import described_arguments
 from binrules.render.saving import check_name
-from binrules.render.terminal import print_grids
-from binrules.review.monitor import monitor, tables
+from binrules.render.terminal import print_grids, print_screen
+from binrules.review.monitor import monitor, screen, tables
 from binrules.review.monitor.limits import Limits
 from binrules.review.report import report
 from binrules.spec import load
@@ -146,6 +147,7 @@ def monitor_command(
     file_options: FileOptions,
     database: DatabaseOptions,
     bins: Annotated[bool, typer.Option("--bins", help="Also print every bin.")] = False,
+    show_all: ShowAll = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also write a .html or .xlsx report.")
     ] = None,
@@ -167,7 +169,8 @@ def monitor_command(
     if as_json:
         print_json(drift.to_dict())
     else:
-        print_grids([*(tables.all_bin_grids(drift) if bins else []), *tables.digest(drift)])
+        whole = [*(tables.all_bin_grids(drift) if bins else []), *tables.digest(drift)]
+        print_screen([whole, screen.drift_in_brief(drift)], screen.REST, whole=show_all or bins)
     if not drift.ok:
         raise typer.Exit(FOUND_SOMETHING)
 

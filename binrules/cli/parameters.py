@@ -44,6 +44,7 @@ Loss = Annotated[str | None, typer.Option(metavar="NUMBER|COL", help="What an ap
 ModelName = Annotated[
     str | None, typer.Option(metavar="NAME", help="The dbt model's name, if not <spec>_scored.")
 ]
+ShowAll = Annotated[bool, typer.Option("--all", help="Print everything, and not just a screen.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Keep = Annotated[
     list[str] | None,

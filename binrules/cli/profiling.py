@@ -8,12 +8,12 @@ import typer
 
 from binrules.cli.console import print_json, say
 from binrules.cli.data_options import DatabaseOptions, FileOptions
-from binrules.cli.parameters import AsJson, with_option_groups
+from binrules.cli.parameters import AsJson, ShowAll, with_option_groups
 from binrules.files import refuse_overwrite
 from binrules.fitting.recipe import build_recipe
 from binrules.render.saving import check_name
-from binrules.render.terminal import print_grids
-from binrules.review.profile import profile, refuse_replacing_a_recipe
+from binrules.render.terminal import print_screen
+from binrules.review.profile import profile, refuse_replacing_a_recipe, screen
 from binrules.spec.evidence import TargetKind
 
 _Labels = list[str] | None
@@ -59,6 +59,7 @@ def profile_command(
         Path | None,
         typer.Option(metavar="FILE", help="Also write a commented recipe to start from."),
     ] = None,
+    show_all: ShowAll = False,
     as_json: AsJson = False,
     file_options: FileOptions,
     database: DatabaseOptions,
@@ -92,7 +93,7 @@ def profile_command(
     if as_json:
         print_json(found.to_dict())
     else:
-        print_grids(found.grids())
+        print_screen([found.grids(), screen.profile_in_brief(found)], screen.REST, whole=show_all)
     for path, write in ((output, found.save), (write_recipe, found.save_recipe)):
         if path:
             write(path)

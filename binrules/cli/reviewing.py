@@ -1,6 +1,7 @@
 """The commands that read specs: `show` and `diff`, which git can also run as its own diff."""
 
 import difflib
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from binrules.cli.parameters import (
     Event,
     NonEvent,
     Segment,
+    ShowAll,
     SpecPath,
     Target,
     Weight,
@@ -22,9 +24,11 @@ from binrules.cli.parameters import (
 )
 from binrules.errors import BinrulesError
 from binrules.evidence.binning import binnings
-from binrules.render.terminal import print_grids
+from binrules.render.grid import Grid
+from binrules.render.terminal import print_grids, print_screen
 from binrules.review.tables import feature_grids, summary_grids
 from binrules.review.tables.binning import bins_grid, trail_grid
+from binrules.review.tables.screen import spec_in_brief, without_warnings
 from binrules.spec import Spec, fingerprint, load
 from binrules.spec.segments import segment_card
 from binrules.spec.staleness import stale_evidence
@@ -37,13 +41,14 @@ def show_command(
         list[str] | None, typer.Argument(metavar="FEATURE", help="Show only these.")
     ] = None,
     segment: Segment = None,
-    summary: Annotated[bool, typer.Option("--summary", help="Leave out the bins.")] = False,
+    summary: Annotated[bool, typer.Option("--summary", help="Print all but the bins.")] = False,
     trail: Annotated[
         bool, typer.Option("--trail", help="Add every merge and split that led to the bins.")
     ] = False,
+    show_all: ShowAll = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print a spec's binning tables, features, coefficients and performance.
+    """Sum a spec up, or print the binning tables of the named features or, with --all, of all.
 
     Rate is the share of a bin's rows that are bad. KS is cumulative down the table, and p is the
     chi-square test of a bin against the next one.
@@ -64,9 +69,15 @@ def show_command(
             | ({"trail": {name: grid.records() for name, grid in trails.items()}} if trail else {})
         )
         return
+    whole: list[Grid] = []
     for each in chosen:
-        print_grids([*feature_grids(each), *([trails[each.title]] if trail else [])])
-    print_grids(grids.values())
+        whole += [*feature_grids(each), *([trails[each.title]] if trail else [])]
+    whole += grids.values()
+    if features or summary or trail or show_all:
+        print_grids(whole)
+    else:
+        rest = "Name a FEATURE for its bins. --summary prints the other tables, and --all both."
+        print_screen([whole, spec_in_brief(card, grids)], rest)
 
 
 def _existing_trail(spec_path: Path) -> Path:
@@ -76,10 +87,13 @@ def _existing_trail(spec_path: Path) -> Path:
     return path
 
 
-def print_spec(spec: Spec, *, bins: bool = True) -> None:
-    """Print the binning tables, then the summary, which so stays on the screen."""
-    by_feature = (grid for each in binnings(spec) if bins for grid in feature_grids(each))
-    print_grids([*by_feature, *summary_grids(spec).values()])
+def print_fitted(spec: Spec, path: Path, *, show_all: bool = False) -> None:
+    """Sum up a spec that was just fitted and saved."""
+    grids = summary_grids(spec)
+    # The fit has just given the warnings of these two.
+    grids |= {name: without_warnings(grids[name]) for name in ("summary", "performance")}
+    rest = f"For the bins and the other tables: binrules show {shlex.quote(str(path))} --all"
+    print_screen([[*grids.values()], spec_in_brief(spec, grids)], rest, whole=show_all)
 
 
 @with_option_groups
@@ -101,6 +115,7 @@ def diff_command(
     new_cutoff: Annotated[
         float | None, typer.Option(help="The new spec's cut-off, if it differs.")
     ] = None,
+    show_all: ShowAll = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print a change request.")] = False,
     as_json: AsJson = False,
     git: Annotated[
@@ -133,8 +148,16 @@ def diff_command(
     elif markdown:
         deliver(found.to_markdown(), None)
     else:
-        print_grids(found.grids())
+        print_diff(found, show_all=show_all)
     raise typer.Exit(FOUND_SOMETHING if found.decisions_differ else 0)
+
+
+def print_diff(found: "binrules.Diff", *opening: Grid, show_all: bool) -> None:
+    """Print as much of a diff as fits a screen, or all of it, after any `opening` tables."""
+    from binrules.review.diff import screen
+
+    versions = [[*opening, *each] for each in screen.versions(found)]
+    print_screen(versions, screen.REST, whole=show_all)
 
 
 def _show_git_change(arguments: list[str]) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from binrules import stats
 from binrules.data.counts.counter import Counter
 from binrules.data.counts.tally import Tally
-from binrules.errors import warn
+from binrules.errors import Concern, warn
 from binrules.evidence.privacy import listable_labels
 from binrules.evidence.warnings import NOT_REFITTED, StoredWarning
 from binrules.rules import FeatureRules
@@ -238,7 +238,9 @@ class FeatureDraft(_Part):
         trend = self._recorded("trend", "none")
         if not follows_trend(Feature.model_validate(self.document), trend):
             self._forget("trend")
-            warn(f"The event rate of {self.name!r} is no longer {trend!r}.")
+            warn(
+                f"The event rate of {self.name!r} is no longer {trend!r}.", Concern.BINS, self.name
+            )
 
     def follow_new_trend(self) -> None:
         """Record the shape that the counts now have, where the bins were held to one."""

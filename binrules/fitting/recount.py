@@ -6,7 +6,7 @@ from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.samples import Sample
 from binrules.data.counts.tally import Tally
 from binrules.data.open import Holdout, open_data, recorded_seed, weights_are_counts
-from binrules.errors import BinrulesError, hint, listing, warn
+from binrules.errors import BinrulesError, HeldWarning, hint, holding_warnings, listing, warn
 from binrules.evidence.baselines import with_fresh_baselines
 from binrules.evidence.draft import Draft, FeatureDraft, neutral_names
 from binrules.evidence.periods import grouping_of, warn_of_unstable_effects, with_periods
@@ -17,6 +17,7 @@ from binrules.fitting.scorecard.fit import add_points
 from binrules.fitting.scorecard.options import NO_HOLDOUT, CardOptions, stored_options
 from binrules.fitting.scorecard.segments import fit_segment_cards
 from binrules.fitting.segments import SegmentRows, record_all_performance, with_each_segment
+from binrules.fitting.warnings import give_warnings
 from binrules.keywords import PointsOptions, RecountOptions
 from binrules.public import public
 from binrules.rules import FeatureRules, lower
@@ -285,8 +286,11 @@ def _count_again(
         if weights_are_counts(spec):
             counter.take_weights_as_counts()
         tallies = rows.bins(lower(own)) if own.features else ()
-        for was, feature, tally in zip(own.features, draft.features, tallies, strict=True):
-            recount_feature(was, feature, tally, counter.row_weights)
+        held: list[HeldWarning] = []
+        with holding_warnings(held):
+            for was, feature, tally in zip(own.features, draft.features, tallies, strict=True):
+                recount_feature(was, feature, tally, counter.row_weights)
+        give_warnings(held, None)
         draft.record_training(counter, *roles, own.cleanings())
         draft.record_options(draft.options | recorded)
         if applicants:

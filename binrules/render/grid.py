@@ -1,7 +1,7 @@
 """A table as data. The terminal, HTML, Excel, JSON and DataFrames all render this one form."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -127,6 +127,21 @@ def facts(title: str, values: Mapping[str, str | None], notes: Sequence[str] = (
     """Make a table of named facts, leaving out those that have no value."""
     rows = [{"item": item, "value": value} for item, value in values.items() if value]
     return Grid(title, [Field("item", ""), Field("value", "")], rows, notes=notes)
+
+
+def abridged(grid: Grid, most: int) -> Grid:
+    """Keep a table's first rows, and say how many more it has. One more row would be no longer."""
+    if len(grid.rows) <= most + 1:
+        return grid
+    rest = f"… and {len(grid.rows) - most:,} more."
+    return replace(grid, rows=grid.rows[:most], notes=[rest, *grid.notes])
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """List names in a cell, cut short like an `abridged` table."""
+    if len(names) <= most + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
 
 
 def stacked(title: str, grids: Mapping[str, Grid], by: Field = FEATURE) -> Grid:

@@ -1,11 +1,12 @@
 """Grids in the terminal. Text wraps to fit the width; a number is never cut or folded.
 
-Rich's tables share out too little room differently, and break an interval such as (25, 35] in two.
+Rich's tables take over thirty times as long to lay out, which doubles the time of `show` on a large
+card, and they break an interval such as (25, 35] in two.
 """
 
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -15,6 +16,8 @@ from binrules.render.grid import Grid
 from binrules.render.wrapping import wrap
 
 _NARROWEST_TEXT = 10
+# A screen has a fixed size, so that a command prints the same tables in any window.
+_SCREEN_LINES, _SCREEN_COLUMNS = 42, 100
 
 
 def print_grids(grids: Iterable[Grid]) -> None:
@@ -25,8 +28,30 @@ def print_grids(grids: Iterable[Grid]) -> None:
             continue
         title = "\n".join(wrap(visible(grid.title), width))
         print(f"\x1b[1m{title}\x1b[0m" if sys.stdout.isatty() else title)
-        notes = [line for note in grid.notes for line in wrap(visible(note), width)]
-        print(*_lay_out(grid, width), *notes, "", sep="\n")
+        print(*_body(grid, width), "", sep="\n")
+
+
+def print_screen(versions: Sequence[Sequence[Grid]], rest: str, *, whole: bool = False) -> None:
+    """Print the first of these ever shorter versions that fits a screen, or else the last.
+
+    The first is the `whole`. Any other ends with a line on how to see the `rest`.
+    """
+    chosen = versions[0] if whole else next(filter(_fits_a_screen, versions), versions[-1])
+    print_grids(chosen)
+    if chosen != versions[0]:
+        print(visible(rest))
+
+
+def _fits_a_screen(grids: Sequence[Grid]) -> bool:
+    if sum(len(each.rows) for each in grids) > _SCREEN_LINES:
+        return False
+    bodies = (_body(each, _SCREEN_COLUMNS) for each in grids if not each.is_empty)
+    return sum(len(body) + 2 for body in bodies) <= _SCREEN_LINES
+
+
+def _body(grid: Grid, width: int) -> list[str]:
+    notes = [line for note in grid.notes for line in wrap(visible(note), width)]
+    return [*_lay_out(grid, width), *notes]
 
 
 def _lay_out(grid: Grid, room: int) -> list[str]:

@@ -68,6 +68,22 @@ def test_the_standard_error_of_gauc_is_its_spread_over_samples(card):
     assert np.mean([each.gauc_std_error for each in found]) == pytest.approx(spread, rel=0.2)
 
 
+def test_two_loss_cards_are_compared_by_somers_d(card):
+    smaller = binrules.edit(card, "ltv").drop()
+    found = binrules.diff(card, smaller, LATER).impact.ranking
+    wanted = [
+        stats.somersd(-binrules.score(each, LATER), LATER.lgd.round(2)).statistic
+        for each in (card, smaller)
+    ]
+    assert [found.gini_before, found.gini_after] == pytest.approx(wanted)
+    assert found.finding == "The old card ranks better, beyond chance"
+    assert binrules.diff(card, card, LATER).impact.ranking.std_error == 0
+    samples = (closed(300, seed) for seed in range(2, 72))
+    tests = [binrules.diff(card, smaller, each, weight="ead").impact.ranking for each in samples]
+    spread = np.std([each.change for each in tests])
+    assert np.mean([each.std_error for each in tests]) == pytest.approx(spread, rel=0.2)
+
+
 def test_weights_may_be_counts(card):
     counted = LATER.assign(n=LATER.index % 3 + 1)
     repeated = binrules.evaluate(card, counted.loc[counted.index.repeat(counted.n)])

@@ -195,7 +195,7 @@ def test_the_command_and_what_shows_its_work(card, cli, tmp_path, monkeypatch):
     assert "Long-run rate" in cli("show", "new.json", "--summary").out
     changes = cli("diff", "old.json", "new.json").out
     assert "calibration" in changes
-    assert "grades" in changes
+    assert "grade 1 " in changes
     binrules.report("new.json", "new.html")
     assert "Long-run rate" in (tmp_path / "new.html").read_text()
     assert "was calibrated" in cli("fit", "new.csv", "--target", "bad", "-o", "new.json").err

@@ -103,7 +103,7 @@ def test_each_kind_of_change_is_named(everything):
     found = changes(everything, from_dict(document))
     assert {
         ("age", "cuts", "25", "27"),
-        ("age", "missing", "own bin", "as bin 0"),
+        ("age", "missing", "own bin", "as bin 0: (-inf, 27], missing"),
         ("housing", "groups", "own; rent, free", "own, free; rent"),
         ("housing", "points", "own: 4; rent, free, missing: -9", "own, free: 5; rent, missing: -9"),
         ("has_phone", "feature removed", "categorical, 2 bins", None),

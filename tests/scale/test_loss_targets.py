@@ -19,7 +19,9 @@ def results(data, target, weight):
     spec = binrules.fit(data, target, weight=weight, **OPTIONS)
     evaluation = binrules.evaluate(spec, data, by="collateral")
     drift = binrules.monitor(spec, data, by="collateral")
-    return rounded([to_dict(spec), evaluation.to_dict(), drift.to_dict()])
+    challenge = binrules.diff(spec, binrules.edit(spec, "ltv").drop(), data).to_dict()
+    assert challenge["data"]["ranking"]["change_high"] < 0
+    return rounded([to_dict(spec), evaluation.to_dict(), drift.to_dict(), challenge])
 
 
 @on_engines(*QUICK_TO_FIT)

@@ -179,7 +179,7 @@ def test_files_and_flags(loans, cli, tmp_path, as_large):
     flags = [part for each in where for part in ("--where", each)]
     run = cli("fit", path, "--target", "status", "--event", "bad", *flags, "-o", output)
     assert run.status == 0, run.err
-    assert "of which bads" in run.out
+    assert "of which bads" in cli("show", tmp_path / "card.json", "--summary").out
     spec = binrules.load(output)
     assert spec == binrules.fit(loans, "status", event="bad", where=where)
     assert spec == as_large(lambda: binrules.fit(path, "status", event="bad", where=where))

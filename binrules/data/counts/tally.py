@@ -163,12 +163,16 @@ def _sum_squares(codes: NDArray[Any], size: int, labels: Labels) -> Numbers:
 
 @dataclass(frozen=True)
 class ScorePairs:
-    """Each distinct pair of scores. `counts` and `squares` are as in a ScoreTable."""
+    """Each distinct pair of scores. `counts` and `squares` are as in a ScoreTable.
+
+    In the `losses` of a loss target, a pair's position stands for its score.
+    """
 
     old: Numbers
     new: Numbers
     counts: Numbers
     squares: Numbers
+    losses: LossTable | None = None
 
 
 @dataclass(frozen=True)
@@ -243,4 +247,5 @@ def count_score_pairs(old: NDArray[Any], new: NDArray[Any], labels: Labels) -> S
     seen = counts.any(axis=1)
     squares = counts if labels.weights is None else _sum_squares(codes, len(pairs), labels)
     old_places, new_places = np.divmod(pairs[seen], len(news))
-    return ScorePairs(olds[old_places], news[new_places], counts[seen], squares[seen])
+    losses = _sum_losses(seen.cumsum() - 1.0, codes, labels) if labels.is_loss else None
+    return ScorePairs(olds[old_places], news[new_places], counts[seen], squares[seen], losses)

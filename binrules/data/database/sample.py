@@ -160,7 +160,8 @@ class SqlSample(LabelledRows, Sample):
         }
         any_move = literals.grouped(moves, lambda group: f"({' OR '.join(group)})")
         scored = [self._score(old), self._score(new)] if old.has_points and new.has_points else []
-        selection = replace(self.selection, sums_squares=True)
+        selection = replace(self.selection, sums_squares=True, sums_moments=self.is_loss)
+        scored += [percent_key(selection)] if scored and self.is_loss else []
         cells = count_by(selection, [self.label, _flag(Key.built_on(any_move, *keys)), *scored])
         moved = float(cells.weights[cells.codes(1) == 1].sum())
         scores = None

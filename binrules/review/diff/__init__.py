@@ -45,6 +45,7 @@ class Diff(Comparison, Result):
             "score_changes": lambda: tables.score_changes(self),
             "decision_changes": lambda: tables.decision_changes(self),
             "segment_changes": lambda: tables.segment_changes(self),
+            "grade_moves": lambda: tables.grade_moves(self),
             "swaps": lambda: tables.swaps(self),
             "ranking": lambda: tables.ranking(self),
         }

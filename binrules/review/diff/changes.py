@@ -6,10 +6,16 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from binrules.formulas import canonical
-from binrules.review.diff.cards import CardPair
+from binrules.review.diff.cards import CardPair, pair_cards
 from binrules.review.diff.shifts import Bounds, FeatureDiff
 from binrules.rules import Cleaning, FeatureRules, lower
-from binrules.rules.labels import own_reasons, special_label, values_label, wording_label
+from binrules.rules.labels import (
+    bin_labels,
+    own_reasons,
+    special_label,
+    values_label,
+    wording_label,
+)
 from binrules.spec import Bin, Feature, Policy, Spec, Split
 from binrules.spec.cells import cell_at
 from binrules.spec.evidence import holdout_first
@@ -85,9 +91,7 @@ def _card_changes(pair: CardPair) -> Iterator[Change]:
             what = "feature removed" if before else "feature added"
             yield Change(name, what, _summary(before), _summary(after))
             continue
-        # A policy that follows its bin to a new position hasn't changed.
-        renumbered = {was.path: now.path for was, now in compared.same_bins}
-        old_facts = _layout(before, (), renumbered) | _reason_facts(before)
+        old_facts = _layout(before, (), _renumbered(compared)) | _reason_facts(before)
         new_facts = _layout(after, (), {}) | _reason_facts(after)
         yield from _differences(name, old_facts, new_facts)
         yield from _value_changes(old_rules[name], new_rules[name])
@@ -95,17 +99,24 @@ def _card_changes(pair: CardPair) -> Iterator[Change]:
         yield from _differences(name, was, now, is_decision=False)
 
 
+def _renumbered(feature: FeatureDiff) -> dict[Path, Path]:
+    """Give each bin's new position. A policy that follows its bin there hasn't changed."""
+    return {was.path: now.path for was, now in feature.same_bins}
+
+
 def edited_facts(old: Spec, new: Spec, name: str) -> list[Change]:
     """List what an edit changed in a feature, without the WOE and points that follow from it."""
 
-    def facts(spec: Spec) -> _Facts:
+    def facts(spec: Spec, renumbered: dict[Path, Path]) -> _Facts:
         feature = spec.feature(name)
         rules = lower(spec).features[spec.features.index(feature)]
         wording = {"reason": _fact((feature.reason and wording_label(feature.reason)) or None)}
         holds = _holds(feature, rules)
-        return _layout(feature, (), {}) | _reason_facts(feature) | wording | holds
+        return _layout(feature, (), renumbered) | _reason_facts(feature) | wording | holds
 
-    return [*_differences(name, facts(old), facts(new)), *_cleaning_changes(old, new)]
+    compared = next(each for each in pair_cards(old, new)[0].features if each.name == name)
+    before, after = facts(old, _renumbered(compared)), facts(new, {})
+    return [*_differences(name, before, after), *_cleaning_changes(old, new)]
 
 
 @dataclass(frozen=True)
@@ -153,14 +164,15 @@ def _card_decisions(spec: Spec, others: dict[str, Feature]) -> _Facts:
 
 
 def _spec_decisions(spec: Spec, other: Spec) -> _Facts:
-    grades = "; ".join(
-        f"{each.name} (PD {each.pd}) {_cut(each, 'upto ')}".strip() for each in spec.grades
-    )
+    grades = {
+        f"grade {each.name}": _fact(f"PD {each.pd} {_cut(each, 'upto ')}".strip())
+        for each in spec.grades
+    }
     bands = "; ".join(f"{band.name} {_cut(band, 'upto ')}".strip() for band in spec.bands)
     return {
         "scaling": _fact(spec.scaling),
         "calibration": _fact(spec.calibration),
-        "grades": _fact(grades or None),
+        **grades,
         "bands": _fact(bands or None),
         "reasons": _fact(spec.reasons),
         "strip_cells": _fact(spec.strip_cells or None),
@@ -264,7 +276,8 @@ def _spec_remarks(spec: Spec) -> _Facts:
 
 
 def _reason_facts(feature: Feature) -> _Facts:
-    facts: _Facts = {"reason": _fact(feature.reason)}
+    fields = feature.reason.model_dump(exclude_none=True) if feature.reason else {}
+    facts: _Facts = {"reason": [_Fact(each, "{} {}".format(*each)) for each in fields.items()]}
     own = (f"{label}: {wording_label(reason)}" for label, reason in own_reasons(feature))
     facts["reasons of bins"] = [_Fact(each, each) for each in own]
     return facts
@@ -272,11 +285,16 @@ def _reason_facts(feature: Feature) -> _Facts:
 
 def _value_changes(old: FeatureRules, new: FeatureRules) -> Iterator[Change]:
     """Yield the changes to WOE and to points, with each value after the label of its bin."""
-    for what, decimals in (("WOE", 3), ("points", 9)):
+    for what, precisions in (("WOE", (3, 6, 17)), ("points", (9, 17))):
         before, after = ([getattr(e, what.lower()) for e in f.outcomes] for f in (old, new))
-        if before != after:
+        if before == after:
+            continue
+        for decimals in precisions:  # The fewest at which no change reads as the same.
             was, now = _by_bin(old, before, decimals), _by_bin(new, after, decimals)
-            yield from _differences(new.name, {what: was}, {what: now})
+            keys = {each.text: each.key for each in was}
+            if all(keys.get(each.text, each.key) == each.key for each in now):
+                break
+        yield from _differences(new.name, {what: was}, {what: now})
 
 
 def _by_bin(rules: FeatureRules, values: Sequence[float | None], decimals: int) -> list[_Fact]:
@@ -292,8 +310,10 @@ def _layout(split: Split, path: Path, renumbered: dict[Path, Path]) -> _Facts:
         if cell.as_bin is None:
             return _Fact(prefix, f"{prefix}own bin")
         place = (*path, "bins", cell.as_bin)
-        return _Fact((prefix, renumbered.get(place, place)), f"{prefix}as bin {cell.as_bin}")
+        text = f"{prefix}as bin {cell.as_bin}: {labels[cell.as_bin]}"
+        return _Fact((prefix, renumbered.get(place, place)), text)
 
+    labels = bin_labels(split)
     groups = [cell.values for cell in split.bins if cell.values]
     special = []
     for group in split.special:

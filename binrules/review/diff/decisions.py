@@ -1,4 +1,4 @@
-"""The rows whose decision or segment changes. With weights, every count of rows is a weight."""
+"""The rows whose decision, segment or grade changes. With weights, each count is a weight."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import numpy as np
 
 from binrules.data.counts.combinations import CardNumber, rows_and_rate
 from binrules.data.counts.samples import Sample
+from binrules.data.counts.tally import ScorePairs
 from binrules.rules import Card
 from binrules.scoring import Numbers
 from binrules.scoring.matching import Matcher
@@ -35,6 +36,31 @@ class SegmentChange:
     new_segment: str
     rows: float
     event_rate: float | None
+
+
+@dataclass(frozen=True)
+class GradeMove:
+    """This counts the rows that have one grade before and one after, which may be the same."""
+
+    old_grade: str
+    new_grade: str
+    rows: float
+    event_rate: float | None
+
+
+def count_grade_moves(pairs: ScorePairs | None, old: Card, new: Card) -> list[GradeMove] | None:
+    """Count the rows by both their grades, the riskiest first, if both cards have grades."""
+    if not (pairs and old.grades and new.grades):
+        return None
+    was, now = Matcher(old.grades.tests)(pairs.old), Matcher(new.grades.tests)(pairs.new)
+    return [
+        GradeMove(
+            old.grades.names[one],
+            new.grades.names[other],
+            *rows_and_rate(pairs.counts[(was == one) & (now == other)].sum(axis=0)),
+        )
+        for one, other in np.unique([was, now], axis=1).T.tolist()
+    ]
 
 
 def count_decision_changes(rows: Sample, old: Card, new: Card) -> list[DecisionChange] | None:

@@ -16,8 +16,10 @@ from binrules.render.grid import ratio
 from binrules.review.diff.cards import CardPair
 from binrules.review.diff.decisions import (
     DecisionChange,
+    GradeMove,
     SegmentChange,
     count_decision_changes,
+    count_grade_moves,
     count_segment_changes,
 )
 from binrules.review.diff.ranking import Ranking, compare_ranking
@@ -84,6 +86,7 @@ class Impact:
     decisions: list[DecisionChange] | None
     segments: list[SegmentChange] | None
     population: Coverage | None
+    grades: list[GradeMove] | None
 
 
 def measure_impact(
@@ -103,7 +106,8 @@ def measure_impact(
     is_one_card = not (old.segments or new.segments)
     counted = _migration(rows, pairs[0]) if is_one_card else rows.migration(*cards, {})
     ranking = compare_ranking(old, new, opened, counted.scores) if counted.scores else None
-    scores = _score_impact(counted.scores, *cards, cutoffs, ranking) if counted.scores else None
+    ginis = None if new.is_loss or old.is_loss else ranking
+    scores = _score_impact(counted.scores, *cards, cutoffs, ginis) if counted.scores else None
     by_bins: dict[str, ByBins] = {}
     stayed = 0.0
     for pair in pairs:
@@ -120,6 +124,7 @@ def measure_impact(
         decisions=count_decision_changes(rows, *cards),
         segments=count_segment_changes(rows, *cards),
         population=opened.coverage,
+        grades=count_grade_moves(counted.scores, *cards),
     )
 
 

@@ -1,8 +1,10 @@
 """Champion against challenger: which of two cards ranks better, on rows that neither has seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from binrules import metrics, significance
+import numpy as np
+
+from binrules import loss_measures, losses, metrics, significance
 from binrules.data.counts.samples import Sample
 from binrules.data.counts.tally import ScorePairs
 from binrules.data.open import Holdout, OpenData
@@ -10,6 +12,7 @@ from binrules.evidence.fitted_rows import SEEN, Role, fitted_split, role_of
 from binrules.evidence.performance import as_evidence
 from binrules.metrics import ScoreTable
 from binrules.rules import lower
+from binrules.significance import Estimate
 from binrules.spec import Spec
 
 
@@ -18,7 +21,7 @@ class Ranking:
     """A ranking holds both cards' Gini on the same rows, and DeLong's paired test of the change.
 
     `sample` says what those rows are, and `fitted_on` lists the cards ("old", "new") that were
-    fitted on any of them.
+    fitted on any of them. For a loss, Somers' D stands in the place of Gini.
     """
 
     sample: Role
@@ -38,8 +41,6 @@ class Ranking:
 def compare_ranking(old: Spec, new: Spec, data: OpenData, every: ScorePairs) -> Ranking | None:
     """Compare the cards' Gini, if the data has goods and bads. `every` counts all its rows."""
     if every.counts.shape[1] == 1 or not every.counts[:, :2].any(axis=0).all():
-        return None
-    if old.is_loss or new.is_loss:  # DeLong's test is of goods and bads.
         return None
     specs, rows = {"old": old, "new": new}, data.every_row()
     size = int(rows.class_rows[:2].sum())
@@ -75,17 +76,31 @@ def _tables(pairs: ScorePairs) -> list[ScoreTable]:
     ]
 
 
+def _somers_d_gain(pairs: ScorePairs, cells: losses.LossTable) -> tuple[float, Estimate]:
+    """Return the old card's Somers' D, and what the new one gains."""
+    places = cells.scores.astype(np.intp)
+    old, new = pairs.old[places], pairs.new[places]
+    before = loss_measures.somers_d(replace(cells, scores=old))
+    return before.value, loss_measures.somers_d_gain(cells, old, new)
+
+
 def _ranking(
     spec: Spec, pairs: ScorePairs, sample: Role, rows: int, fitted_on: list[str]
 ) -> Ranking:
-    before, after = (metrics.gini(table.counts) for table in _tables(pairs))
-    cells = as_evidence(spec, ScoreTable(pairs.new, pairs.counts[:, :2], pairs.squares[:, :2]))
-    gain = significance.gini_gain(pairs.old, pairs.new, cells.counts, cells.squares)
+    counted = ScoreTable(pairs.new, pairs.counts[:, :2], pairs.squares[:, :2], pairs.losses)
+    cells = as_evidence(spec, counted)
+    if cells.losses:
+        before, gain = _somers_d_gain(pairs, cells.losses)
+        after, evidence = before + gain.value, losses.effective_rows(cells.losses.total)
+    else:
+        before, after = (metrics.gini(table.counts) for table in _tables(pairs))
+        gain = significance.gini_gain(pairs.old, pairs.new, cells.counts, cells.squares)
+        evidence = significance.effective_rows(cells).min()
     if fitted_on:
         cards = "both cards were" if len(fitted_on) == 2 else f"the {fitted_on[0]} card was"
         finding = f"No fair test: {cards} fitted on these rows"
-    elif significance.effective_rows(cells).min() < significance.FEWEST_ROWS:
-        finding = "Too few goods or bads to tell"
+    elif evidence < significance.FEWEST_ROWS:
+        finding = f"Too few {'rows' if cells.losses else 'goods or bads'} to tell"
     elif gain.p_value >= significance.LEVEL:
         finding = "Neither card ranks better beyond chance"
     else:

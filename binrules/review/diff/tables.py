@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from binrules.data.coverage import coverage_grid
+from binrules.evidence.development import ranking_name
 from binrules.render.grid import (
     EVENT_RATE,
     P_VALUE,
@@ -54,29 +55,30 @@ _SHIFT_KEYS = (
 def headline(diff: Comparison) -> str:
     if not diff.decisions_differ:
         return f"{diff.new.name}: the decisions are the same"
-    changed = _changed_features(diff)
+    changed = changed_features(diff)
     where = f" in {len(changed)} of {len(diff.features)} features" if changed else ""
     return f"{diff.new.name}: the decisions differ{where}"
 
 
-def _changed_features(diff: Comparison) -> list[FeatureDiff]:
+def changed_features(diff: Comparison) -> list[FeatureDiff]:
+    """Keep the features in which a decision differs."""
     named = {(each.segment, each.feature) for each in diff.changes if each.is_decision}
     return [each for each in diff.features if each.shifts or (each.segment, each.name) in named]
 
 
-def change_grids(diff: Comparison) -> list[Grid]:
-    """Lay out the diff in short, without the ranges of values."""
-    tables = [_changes(diff, "Decisions", True), _changes(diff, "Notes and evidence", False)]
-    tables.insert(0, coverage_grid(diff.impact.population if diff.impact else None))
-    return [_summary(diff), *(table for table in tables if not table.is_empty)]
-
-
 def grids(diff: Comparison) -> list[Grid]:
     """Lay out the whole diff: its changes, their effect on scores, and the values that move."""
-    tables = [decision_changes(diff), segment_changes(diff)]
+    tables = [changes(diff, are_decisions=True), changes(diff, are_decisions=False)]
+    tables += [decision_changes(diff), segment_changes(diff), grade_matrix(diff)]
     tables += [score_changes(diff), swaps(diff, for_people=True)]
-    tables += [_shifts(diff, feature) for feature in diff.features]
-    return [*change_grids(diff), *(table for table in tables if table.rows)]
+    tables += [shifts(diff, feature) for feature in diff.features]
+    return [*opening(diff), *(table for table in tables if table.rows)]
+
+
+def opening(diff: Comparison) -> list[Grid]:
+    """Sum the diff up, and say which rows of any data it leaves out."""
+    covered = coverage_grid(diff.impact.population if diff.impact else None)
+    return [_summary(diff), *([] if covered.is_empty else [covered])]
 
 
 def document(diff: Comparison) -> dict[str, Any]:
@@ -112,7 +114,7 @@ def document(diff: Comparison) -> dict[str, Any]:
                 "points_bounds": diff.score_bounds and list(feature.points_change),
                 "shifts": [shift(feature, each) for each in _shown(diff, feature)],
             }
-            for feature in _changed_features(diff)
+            for feature in changed_features(diff)
         ],
         "data": impact
         and {
@@ -121,6 +123,7 @@ def document(diff: Comparison) -> dict[str, Any]:
             "moved": impact.moved,
             "decisions": impact.decisions and list(map(asdict, impact.decisions)),
             "segments": impact.segments and list(map(asdict, impact.segments)),
+            "grades": impact.grades and list(map(asdict, impact.grades)),
             "scores": impact.scores and asdict(impact.scores),
             "ranking": impact.ranking and asdict(impact.ranking),
         },
@@ -135,9 +138,11 @@ def _values_document(values: Values) -> dict[str, Any]:
 
 
 def _summary(diff: Comparison) -> Grid:
-    lines = {"Fingerprint": _change(lower(diff.old).fingerprint, lower(diff.new).fingerprint)}
+    """Sum the diff up, starting with which card ranks better if the data can tell."""
+    lines = _ranking_lines(diff)
+    lines["Fingerprint"] = _change(lower(diff.old).fingerprint, lower(diff.new).fingerprint)
     if diff.score_bounds and diff.decisions_differ:
-        lines["A score can change by"] = _span(diff.score_bounds)
+        lines["A score can change by"] = span(diff.score_bounds)
     if impact := diff.impact:
         count, share = (field.show for field in _ROWS)
         lines["Rows"] = count(impact.rows)
@@ -148,15 +153,29 @@ def _summary(diff: Comparison) -> Grid:
                 f"{count(scores.changed)} ({share(scores.changed / impact.rows)})"
             )
             lines["Mean score change"] = f"{scores.mean_change:+z.2f}"
-        if found := impact.ranking:
-            ginis = f"{found.gini_before:z.4f} → {found.gini_after:z.4f}"
-            lines["Gini"] = f"{ginis} on {found.rows:,} {_SAMPLE_ROWS[found.sample]}"
-            lines["Gini change"] = (
-                f"{found.change:+z.4f} (95%: {found.change_low:+z.4f} to "
-                f"{found.change_high:+z.4f}), p {P_VALUE.show(found.p_value)}. {found.finding}"
-            )
     notes = [f"Stale in the new spec: {each}" for each in stale_evidence(diff.new)]
     return facts(headline(diff), lines, notes)
+
+
+def _ranking_lines(diff: Comparison) -> dict[str, str | None]:
+    found = diff.impact.ranking if diff.impact else None
+    if found is None:
+        return {}
+    name, test = _ranking_words(diff)
+    figures = f"{found.gini_before:z.4f} → {found.gini_after:z.4f}"
+    interval = f"95%: {found.change_low:+z.4f} to {found.change_high:+z.4f}"
+    return {
+        "Ranking": found.finding,
+        name: f"{figures} on {found.rows:,} {_SAMPLE_ROWS[found.sample]}",
+        f"{name} change": f"{found.change:+z.4f} ({interval}), p {P_VALUE.show(found.p_value)} "
+        f"by {test}",
+    }
+
+
+def _ranking_words(diff: Comparison) -> tuple[str, str]:
+    """Name the measure of ranking and its test. An imported card doesn't know its target."""
+    spec = diff.old if diff.old.is_loss else diff.new
+    return ranking_name(spec), "a paired test" if spec.is_loss else "DeLong's test"
 
 
 def _rows_that_change(impact: "Impact") -> dict[str, float]:
@@ -166,11 +185,15 @@ def _rows_that_change(impact: "Impact") -> dict[str, float]:
         found["Change decision"] = sum(each.rows for each in others)
     if impact.segments is not None:
         found["Change segment"] = sum(each.rows for each in impact.segments)
+    if impact.grades is not None:
+        found["Change grade"] = sum(e.rows for e in impact.grades if e.old_grade != e.new_grade)
     return found | {"Change bin": impact.moved}
 
 
-def _changes(diff: Comparison, title: str, decisions: bool) -> Grid:
-    rows = [vars(each) for each in diff.changes if each.is_decision == decisions]
+def changes(diff: Comparison, *, are_decisions: bool) -> Grid:
+    """List the changes to decisions, or else those to notes and evidence."""
+    title = "Decisions" if are_decisions else "Notes and evidence"
+    rows = [vars(each) for each in diff.changes if each.is_decision == are_decisions]
     headings = {
         "segment": "Segment",
         "feature": "Feature",
@@ -224,21 +247,44 @@ def segment_changes(diff: Comparison) -> Grid:
     return _moves(diff, "Segment changes", fields, diff.impact.segments if diff.impact else None)
 
 
+def grade_moves(diff: Comparison) -> Grid:
+    """Count the rows by their old and new grade. It needs data, and grades in both specs."""
+    fields = [Field("old_grade", "Before"), Field("new_grade", "After")]
+    return _moves(diff, "Grade moves", fields, diff.impact.grades if diff.impact else None)
+
+
+def grade_matrix(diff: Comparison) -> Grid:
+    """Lay the moves between grades out with a line for each old grade, if any row moves."""
+    moves = grade_moves(diff)
+    # A grade's name is the user's, so it can't serve as a key beside ours.
+    fields = {e.name: Field(f"to {e.name}", e.name, "count") for e in diff.new.grades}
+    rows: dict[str, dict[str, Any]] = {}
+    if any(each["old_grade"] != each["new_grade"] for each in moves.rows):
+        for each in moves.rows:
+            row = rows.setdefault(each["old_grade"], {"grade": each["old_grade"]})
+            row[fields[each["new_grade"]].key] = each["rows"]
+    notes = ["Rows by their old grade (down) and their new grade (across)."] if rows else []
+    return Grid(
+        moves.title, [Field("grade", "From"), *fields.values()], [*rows.values()], notes=notes
+    )
+
+
 def _moves(diff: Comparison, title: str, sides: list[Field], moves: Iterable[Any] | None) -> Grid:
     total = diff.impact.rows if diff.impact else 0
     rows = [vars(each) | {"share": each.rows / total} for each in moves or ()]
-    return Grid(title, [*sides, *_ROWS, *filled([EVENT_RATE], rows)], rows)
+    grid = Grid(title, [*sides, *_ROWS, *filled([EVENT_RATE], rows)], rows)
+    return in_means(grid, diff.new.is_loss)
 
 
 def ranking(diff: Comparison) -> Grid:
     """Set the two cards' Gini side by side, with DeLong's test. It needs data with labels."""
-    found = diff.impact and diff.impact.ranking
+    found, (name, _) = diff.impact and diff.impact.ranking, _ranking_words(diff)
     fields = [
         SAMPLE,
         ROWS,
         Field("fitted_on", ""),
-        Field("gini_before", "Old Gini", "ratio"),
-        Field("gini_after", "New Gini", "ratio"),
+        Field("gini_before", f"Old {name}", "ratio"),
+        Field("gini_after", f"New {name}", "ratio"),
         Field("change", "Change", "ratio"),
         Field("std_error", "Std error", "ratio"),
         Field("change_low", "95% from", "ratio"),
@@ -255,8 +301,8 @@ def score_changes(diff: Comparison) -> Grid:
     rows = []
     if diff.impact and diff.impact.scores and diff.impact.scores.changed:
         for each in diff.impact.scores.changes:
-            span, share = _span((each.lowest, each.highest)), each.rows / diff.impact.rows
-            rows.append(vars(each) | {"by": span, "share": share})
+            by, share = span((each.lowest, each.highest)), each.rows / diff.impact.rows
+            rows.append(vars(each) | {"by": by, "share": share})
     fields = [Field("by", "Points"), Field("lowest", ""), Field("highest", ""), *_ROWS]
     return Grid("Score changes", fields, rows)
 
@@ -286,7 +332,8 @@ def swaps(diff: Comparison, *, for_people: bool = False) -> Grid:
     return in_means(Grid("Swaps", fields, rows), diff.new.is_loss)
 
 
-def _shifts(diff: Comparison, feature: FeatureDiff) -> Grid:
+def shifts(diff: Comparison, feature: FeatureDiff) -> Grid:
+    """List the values of one feature whose bin, WOE or points change."""
     rows = [
         {
             "values": _describe_regions(each, feature.name),
@@ -372,7 +419,8 @@ def _change(old: Any, new: Any, style: str = "") -> str | None:
     return f"{old} → {new}" if before == after else f"{before} → {after}"
 
 
-def _span(bounds: Bounds) -> str:
+def span(bounds: Bounds) -> str:
+    """Word the least and the most of a change in points."""
     return " to ".join(map(_signed, dict.fromkeys(bounds)))
 
 

@@ -1,0 +1,76 @@
+"""The tables that sum a spec up in one screen, with its performance last."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from binrules.render.grid import Field, Grid, WarningNote, abridged, first_few
+from binrules.spec import Spec
+from binrules.spec.segments import feature_title
+
+_MOST_REASONS = 5
+_MOST_NAMES = 2
+_SETTINGS = {"Description", "Note", "Scaling", "Reason codes", "Bands"}
+_GROWTH = ("holdout", "training")
+
+
+def spec_in_brief(spec: Spec, grids: Mapping[str, Grid]) -> list[Grid]:
+    """Shorten the spec's summary `grids` to its facts, a line a feature, and how well it does."""
+    summary = grids["summary"]
+    facts = [row for row in summary.rows if row["item"] not in _SETTINGS]
+    if spec.population and (steps := spec.population.waterfall):
+        kept = f"{steps[-1].rows:,} of {steps[0].rows:,} rows"
+        facts.append({"item": "Population", "value": kept})
+    if decisions := _decisions(spec):
+        facts.append({"item": "Also holds", "value": decisions})
+    return [
+        replace(summary, rows=facts, notes=[*summary.notes, *grids["calibration"].notes]),
+        replace(grids["segments"], notes=()),
+        _features(grids["features"], grids["growth"]),
+        abridged(_by_reason(grids["dropped"], len(spec.segments)), _MOST_REASONS),
+        replace(grids["single_card"], rows=()),
+        grids["performance"],
+    ]
+
+
+def without_warnings(grid: Grid) -> Grid:
+    """Leave a table's warnings out, for a command that has just given them."""
+    return replace(grid, notes=[each for each in grid.notes if not isinstance(each, WarningNote)])
+
+
+def _decisions(spec: Spec) -> str:
+    counts = {
+        "formulas": len(spec.derived),
+        "policy rules": len(spec.policy),
+        "bands": len(spec.bands),
+        "grades": len(spec.grades),
+        "edits": len(spec.edits),
+    }
+    held = [f"{name} ({count:,})" for name, count in counts.items() if count]
+    held += ["reject inference"] * bool(spec.reject_inference)
+    return ", ".join(held + ["a calibration"] * bool(spec.calibration))
+
+
+def _features(features: Grid, growth: Grid) -> Grid:
+    """Add what each feature adds to the Gini, in their order of entry, if the fit recorded it."""
+    own = {(row.get("segment"), row["feature"]): row for row in features.rows}
+    if len(growth.rows) != len(own):
+        return features
+    keys = {field.key: field for field in growth.fields}
+    sample = next(each for each in _GROWTH if f"{each}_gini" in keys)
+    added: list[Field] = [keys[f"{sample}_gini"], keys[f"{sample}_adds"]]
+    fields = [each for each in features.fields if each.key not in ("strength", "ks")]
+    rows = [{**own[row.get("segment"), row["feature"]], **row} for row in growth.rows]
+    return replace(features, fields=[*fields, *added], rows=rows)
+
+
+def _by_reason(dropped: Grid, segments: int) -> Grid:
+    """List together the features dropped for one reason, with the segment unless it is in all."""
+    times = Counter((row["feature"], row["reason"]) for row in dropped.rows)
+    names: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in dropped.rows:
+        is_everywhere = times[row["feature"], row["reason"]] == segments
+        name = feature_title(row["feature"], None if is_everywhere else row.get("segment"))
+        names[row["reason"]][name] = None
+    rows = [{"names": first_few([*own], _MOST_NAMES), "reason": why} for why, own in names.items()]
+    return Grid(dropped.title, [Field("names", ""), Field("reason", "")], rows)
