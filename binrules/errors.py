@@ -37,6 +37,10 @@ class DataError(BinrulesError):
     """The data can't be used as asked."""
 
 
+class DatabaseError(DataError):
+    """The database, or the way to it, failed. The message holds no password."""
+
+
 class UnreadableColumnsError(DataError):
     """Some columns can't be read. `problems` has a sentence or two for each."""
 

@@ -26,7 +26,7 @@ from binrules.render.result import Result, Tables
 from binrules.spec import Spec, dumps, limits, loads
 from binrules.spec.io import require_spec
 from binrules.targets.header import Header, content_of, with_source
-from binrules.targets.sql import without_proofreading
+from binrules.targets.proofreading import without_proofreading
 
 _NO_HEADER = (
     "it is no spec, and has no binrules header intact at its top. "

@@ -30,7 +30,6 @@ from binrules.rules import lower
 from binrules.spec import schema
 from binrules.spec.staleness import stale_evidence
 from binrules.targets.header import read_header
-from binrules.targets.sql.dbt import model_name
 
 
 @with_option_groups
@@ -102,6 +101,8 @@ def dbt_command(
     """
     if not (project / "dbt_project.yml").is_file():
         raise BinrulesError(f"{project} has no dbt_project.yml. Name the dbt project's folder.")
+    from binrules.targets.sql.dbt import model_name  # The other commands may need no SQL.
+
     spec = binrules.load(spec_path)
     for sentence in stale_evidence(spec):
         warn(sentence)

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from binrules.data.counts.counter import Counter
-from binrules.data.database.connection import DatabaseError
-from binrules.errors import DataError, UnreadableColumnsError
+from binrules.errors import DatabaseError, DataError, UnreadableColumnsError
 from binrules.fitting.binning.columns import read_as
 from binrules.fitting.binning.screening import reason_to_leave_out
 from binrules.fitting.recipe import Recipe

@@ -14,8 +14,8 @@ from binrules.data.database.column_types import (
     storage,
     type_clause,
 )
-from binrules.data.database.connection import Database, DatabaseError, columns_of, open_database
-from binrules.errors import BinrulesError, DataError
+from binrules.data.database.connection import Database, columns_of, open_database
+from binrules.errors import BinrulesError, DatabaseError, DataError
 from binrules.progress import track
 from binrules.rules import Card, Input, Output, available, outputs
 from binrules.spec.cleaning import TRUTH

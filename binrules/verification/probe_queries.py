@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from binrules.data.database.connection import DatabaseError
-from binrules.errors import CompileError
+from binrules.errors import CompileError, DatabaseError
 from binrules.rules import PER_FEATURE, Card, Input, Output
 from binrules.targets.sql import deciding, literals
 from binrules.targets.sql.dialect import Dialect

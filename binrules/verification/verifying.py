@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import bdtr
 
 from binrules.cleanup import cleaning_up_if_terminated
 from binrules.errors import BinrulesError, CompileError, hint, listing
@@ -338,6 +337,9 @@ def _unrecognised_features(
 def _has_collapsed(recognised: int, rows: int, share_in_training: float) -> bool:
     if not rows or share_in_training <= _ALMOST_NONE:
         return False
-    is_almost_none = recognised / rows <= min(_ALMOST_NONE, share_in_training / _FALL)
+    if recognised / rows > min(_ALMOST_NONE, share_in_training / _FALL):
+        return False
+    from scipy.special import bdtr  # Slow to import, and seldom needed.
+
     assumed = min(share_in_training, _HIGHEST_SHARE_ASSUMED)
-    return is_almost_none and bool(bdtr(recognised, rows, assumed) < _CHANCE)
+    return bool(bdtr(recognised, rows, assumed) < _CHANCE)

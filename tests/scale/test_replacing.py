@@ -17,7 +17,8 @@ import pytest
 import sqlglot
 
 import binrules
-from binrules.data.database.connection import Database, DatabaseError, open_database
+from binrules.data.database.connection import Database, open_database
+from binrules.errors import DatabaseError
 from binrules.targets.sql.dialects import DIALECTS
 from tests.engines import STORING, on_engines
 

@@ -16,12 +16,12 @@ import pytest
 
 import binrules
 from binrules.data.database import counter, sample
-from binrules.data.database.connection import Database, DatabaseError
+from binrules.data.database.connection import Database
 from binrules.data.database.destination import Destination
 from binrules.data.database.drivers import Link, link_to
 from binrules.data.database.row_source import query_source
 from binrules.data.database.schema import Schema
-from binrules.errors import BinrulesError, CompileError
+from binrules.errors import BinrulesError, CompileError, DatabaseError
 from binrules.rules import available, lower
 from binrules.spec import from_dict
 from binrules.targets.sql.dialect import Catalog

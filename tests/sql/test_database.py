@@ -9,9 +9,9 @@ from urllib.parse import quote
 import pytest
 
 from binrules.data.database.column_types import declaration, storage
-from binrules.data.database.connection import DatabaseError, open_database
+from binrules.data.database.connection import open_database
 from binrules.data.database.drivers import PASSWORD_VARIABLE
-from binrules.errors import BinrulesError
+from binrules.errors import BinrulesError, DatabaseError
 from binrules.rules import Input, lower
 from binrules.targets.sql.dialects import DIALECTS
 from binrules.targets.sql.spelling import Speller

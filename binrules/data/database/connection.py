@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from binrules.data.database.drivers import Link, Row, described, link_to, secrets_in
 from binrules.data.database.row_source import RowSource
-from binrules.errors import BinrulesError, DataError
+from binrules.errors import BinrulesError, DatabaseError
 from binrules.targets.sql import literals
 from binrules.targets.sql.dialect import Dialect
 from binrules.targets.sql.dialects import dialect_named
@@ -18,10 +18,6 @@ T = TypeVar("T")
 
 # Some engines repeat the whole query, or a Java stack, in an error.
 _LONGEST_ERROR = 500
-
-
-class DatabaseError(DataError):
-    """The database, or the way to it, failed. The message holds no password."""
 
 
 class Database:

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from typing import Literal
 
 from binrules.cleanup import unwinding_if_terminated
-from binrules.data.database.connection import Database, DatabaseError
-from binrules.errors import BinrulesError, warn
+from binrules.data.database.connection import Database
+from binrules.errors import BinrulesError, DatabaseError, warn
 from binrules.targets.sql.dialect import Block, Transactions
 from binrules.targets.sql.spelling import Speller
 from binrules.targets.sql.steps import Query

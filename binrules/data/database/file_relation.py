@@ -23,13 +23,20 @@ from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.dates import is_dated as holds_dates
 from binrules.data.columns.names import Names, folded
 from binrules.data.columns.table import ColumnType, Table
-from binrules.data.database.connection import DatabaseError, open_database
+from binrules.data.database.connection import open_database
 from binrules.data.database.relation import SERIAL, Key, Relation
 from binrules.data.database.row_source import RowSource
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.file_table import FileTable, Notes
 from binrules.data.readers.formats import column_batches, declared_columns, format_of, read_columns
-from binrules.errors import DataError, HeldWarning, UnreadableColumnsError, holding_warnings, warn
+from binrules.errors import (
+    DatabaseError,
+    DataError,
+    HeldWarning,
+    UnreadableColumnsError,
+    holding_warnings,
+    warn,
+)
 from binrules.progress import track
 from binrules.rules import Card, ValueType
 from binrules.spec.cleaning import Percent

@@ -13,9 +13,9 @@ from sqlglot import TokenType, exp
 from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
-from binrules.data.database.connection import Database, DatabaseError
+from binrules.data.database.connection import Database
 from binrules.data.database.destination import Destination
-from binrules.errors import BinrulesError, listing
+from binrules.errors import BinrulesError, DatabaseError, listing
 from binrules.targets.sql.dialect import Catalog, Plans
 
 # These give rows from their arguments, a data file or a frame. Any other may read a table.

@@ -3,14 +3,8 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-import sqlglot
-from sqlglot import TokenType
-from sqlglot.errors import TokenError
-
 from binrules.errors import DataError
 from binrules.targets.sql.dialect import Dialect
-
-_DEPTHS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 
 
 @dataclass(frozen=True)
@@ -35,9 +29,13 @@ def query_source(query: str, dialect: Dialect) -> RowSource:
     whole = RowSource(_enclosed(query))
     if dialect.nests_with:
         return whole
+    import sqlglot  # Slow to import, and seldom needed.
+    from sqlglot import TokenType
+
+    depths = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
     try:
         tokens = sqlglot.tokenize(query, dialect.parser)
-    except TokenError as error:
+    except sqlglot.TokenError as error:
         raise DataError(f"Can't read the query: {error}") from None
     # A habit on SQL Server is to write ;WITH.
     tokens = [each for each in tokens if each.token_type != TokenType.SEMICOLON]
@@ -46,13 +44,13 @@ def query_source(query: str, dialect: Dialect) -> RowSource:
     names: list[str] = []
     depth = 0
     for previous, token in pairwise(tokens):
-        follows_step = previous.token_type == TokenType.R_PAREN and token.token_type in _DEPTHS
+        follows_step = previous.token_type == TokenType.R_PAREN and token.token_type in depths
         if depth == 0 and (token.token_type == TokenType.SELECT or follows_step):
             steps = query[tokens[1].start : previous.end + 1]
             return RowSource(_enclosed(query[token.start :]), steps, tuple(names))
         if depth == 0 and previous.token_type in (TokenType.WITH, TokenType.COMMA):
             names.append(token.text)
-        depth += _DEPTHS.get(token.token_type, 0)
+        depth += depths.get(token.token_type, 0)
     raise DataError("The query starts with WITH, but no SELECT follows its steps.")
 
 

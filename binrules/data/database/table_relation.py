@@ -16,14 +16,14 @@ from binrules.data.columns.names import Names
 from binrules.data.columns.table import ColumnType, Table
 from binrules.data.columns.values import ValueTable
 from binrules.data.database.column_types import declaration
-from binrules.data.database.connection import Database, DatabaseError, open_database
+from binrules.data.database.connection import Database, open_database
 from binrules.data.database.drivers import relation_link
 from binrules.data.database.grouping import Selection, count_by
 from binrules.data.database.relation import SERIAL, Key, Relation
 from binrules.data.database.row_source import RowSource, query_source
 from binrules.data.database.schema import Schema
 from binrules.data.database.table import DatabaseTable, is_spark_frame
-from binrules.errors import DataError, holding_warnings, listing, warn
+from binrules.errors import DatabaseError, DataError, holding_warnings, listing, warn
 from binrules.rules import Card, Input, ValueType, lower
 from binrules.spec import Spec
 from binrules.targets.sql.dialect import HASH_RANGE

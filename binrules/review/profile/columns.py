@@ -11,8 +11,7 @@ from binrules.data.columns.dates import period_label
 from binrules.data.counts.counter import Category, CategoryCounts, Counter
 from binrules.data.counts.distributions import Distribution
 from binrules.data.counts.samples import Sample
-from binrules.data.database.connection import DatabaseError
-from binrules.errors import DataError, warn
+from binrules.errors import DatabaseError, DataError, warn
 from binrules.evidence.privacy import is_personal, listable
 from binrules.fitting.binning import screening
 from binrules.fitting.binning.candidates import quantile_cuts

@@ -1,8 +1,6 @@
 """SQL that puts every value in the bin that the library does."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from binrules.errors import BinrulesError, hint, warn
@@ -10,6 +8,7 @@ from binrules.formulas import forms
 from binrules.formulas.dates import PLACES
 from binrules.rules import PER_FEATURE, Card, Derived, Output, outputs
 from binrules.targets.header import Header
+from binrules.targets.proofreading import proofreads
 from binrules.targets.sql.dialect import Dialect, Guard
 from binrules.targets.sql.dialects import dialect_named
 from binrules.targets.sql.query import NO_REASON, SCORED, QueryBuilder, is_one_sum
@@ -20,9 +19,6 @@ from binrules.templating import fill
 SHAPES = ("select", "view", "expressions")
 
 Names = str | Sequence[str]
-
-# Reading SQL back costs more than writing it.
-_proofreads: ContextVar[bool] = ContextVar("proofreads", default=True)
 
 
 def render(
@@ -70,7 +66,7 @@ def render(
 
 def proofread(query: str, card: Card, speller: Speller, wanted: Sequence[Output]) -> None:
     """Read a query back, and refuse it unless it gives the card's own rules."""
-    if _proofreads.get():
+    if proofreads.get():
         from binrules.targets.sql.reading import check_reading  # Nothing else needs sqlglot.
 
         check_reading(query, card, speller, wanted)
@@ -115,16 +111,6 @@ def _expressions(builder: QueryBuilder) -> str:
         if not (is_short or output.kind in PER_FEATURE):
             raise BinrulesError(f"{output.name!r} takes more than one expression. Use a SELECT.")
     return ",\n".join("\n".join(lines) for lines in builder.expressions())
-
-
-@contextmanager
-def without_proofreading() -> Iterator[None]:
-    """Skip reading SQL back, for text that is only compared with a file and never run."""
-    token = _proofreads.set(False)
-    try:
-        yield
-    finally:
-        _proofreads.reset(token)
 
 
 def remarks(card: Card, speller: Speller, wanted: Sequence[Output]) -> list[str]:

@@ -108,7 +108,7 @@ def _cells(column: Input, rows: Rows) -> list[Any]:
 class DuckDb(_Embedded):
     """The generated SQL on DuckDB.
 
-    Columns go in and out as Arrow, by the ways that don't import pandas. Each has one type.
+    Columns go in and out as Arrow. Each has one type.
     """
 
     def __init__(self, card: Card) -> None:
