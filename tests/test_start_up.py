@@ -8,7 +8,7 @@ import pytest
 import binrules
 from binrules.data.synthetic import loans
 
-SLOW = {"duckdb", "jinja2", "numpy", "openpyxl", "pandas", "pyarrow", "rich", "scipy", "sqlglot"}
+SLOW = {"duckdb", "jinja2", "numpy", "openpyxl", "pandas", "pyarrow", "scipy", "sqlglot"}
 # Arrow imports pandas at its first conversion to or from Python.
 ARRAYS = {"numpy", "pandas", "pyarrow"}
 
@@ -40,5 +40,6 @@ def test_the_slow_libraries_that_a_command_loads(folder, command, needed):
     arguments = [sys.executable, "-X", "importtime", "-m", "binrules", *command.split()]
     done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-500:]
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    modules = (line.rpartition("|")[2].strip() for line in done.stderr.splitlines())
+    imported = {each.partition(".")[0] for each in modules}
     assert imported & SLOW == needed

@@ -1,6 +1,6 @@
 import pytest
 
-from binrules.data.database import counter, sample
+from binrules.data.database import counter, file_relation, sample
 from binrules.data.readers import decompression, formats, parquet
 from tests.engines import engine, engine_named
 
@@ -24,6 +24,7 @@ def as_large(monkeypatch):
             patch.setattr(formats, "LARGE_CELLS", 0)
             patch.setattr(decompression, "BLOCK_CHARACTERS", 2**14)
             patch.setattr(parquet, "BATCH_CELLS", 2_000)
+            patch.setattr(file_relation, "STRETCH_CELLS", 5_000)
             return function()
 
     return call

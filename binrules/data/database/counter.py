@@ -11,13 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.columns.table import ColumnType
-from binrules.data.counts.counter import CategoryCounts, Counter, Need, Occurrences, factorize
+from binrules.data.counts.counter import (
+    Category,
+    CategoryCounts,
+    Counter,
+    Need,
+    Occurrences,
+    factorize,
+)
 from binrules.data.counts.distributions import Distribution, RangeCounts, ValueCounts
 from binrules.data.counts.effective_rows import effective_number
 from binrules.data.counts.labelling import Label, LabelSummary
 from binrules.data.counts.labels import Labels
 from binrules.data.counts.tally import cross_count
-from binrules.data.database.distributions import range_key
+from binrules.data.database.distributions import FineRanges
 from binrules.data.database.draws import rank_below
 from binrules.data.database.grouping import (
     Cells,
@@ -45,7 +52,7 @@ _NEGLIGIBLE_SHARE = 1e-100
 
 
 @dataclass(frozen=True)
-class _Question:
+class Question:
     name: str
     type: ValueType
     as_categories: bool
@@ -110,7 +117,7 @@ class SqlCounter(Counter):
         self.is_weighted = sample.selection.weight is not None
         share = max(_MOST_VALUES_IN_ALL // max(len(needs), 1), _FEWEST_VALUES)
         self.most_values = min(share, MOST_VALUES)
-        self._cells: dict[_Question, Cells] = {}
+        self._cells: dict[Question, Cells] = {}
         self._inner: dict[str, Cells] = {}
         self._working_on: Sequence[str] = ()
 
@@ -127,7 +134,7 @@ class SqlCounter(Counter):
         rows = LabelledRows(
             known, label, self.classes, count_by(known, [label]), self.label_summary
         )
-        return SqlCounter(rows, self.needs, self.seed)
+        return type(self)(rows, self.needs, self.seed)
 
     def _sum_moments(self) -> Floats:
         cells = count_by(replace(self.sample.selection, sums_moments=True), [self.sample.label])
@@ -255,7 +262,7 @@ class SqlCounter(Counter):
         return counters
 
     @cached_property
-    def _questions(self) -> dict[str, _Question]:
+    def _questions(self) -> dict[str, Question]:
         """What fitting is expected to ask of each column."""
         declared = {
             name: need.kind == "categorical" or (not need.kind and self.is_categorical(name))
@@ -269,7 +276,7 @@ class SqlCounter(Counter):
         for name in self.needs:
             found = types.get(name, "number")
             if found != "date":
-                questions[name] = _Question(name, found, declared[name] or found != "number")
+                questions[name] = Question(name, found, declared[name] or found != "number")
         return questions
 
     @cached_property
@@ -280,8 +287,7 @@ class SqlCounter(Counter):
             return {}
         share = self.most_values / 2 / self.rows
         sampled = self.sample.selection.where(rank_below(self.relation, share, self.seed, "values"))
-        tabulations = [Tabulation(self.relation.key(each.name, each.type)) for each in questions]
-        counted = count_each(replace(sampled, weight=None, fraction=None), [], tabulations)
+        counted = self._count_values(replace(sampled, weight=None, fraction=None), questions)
         return {
             question.name: cells
             for question, cells in zip(questions, counted, strict=True)
@@ -292,22 +298,30 @@ class SqlCounter(Counter):
     def _least_rows(self) -> int:
         return math.ceil(self.rows / self.most_values)
 
-    def _question(self, name: str, value_type: ValueType, as_categories: bool) -> _Question:
+    def _question(self, name: str, value_type: ValueType, as_categories: bool) -> Question:
         """Return the question to count. Unless a column is crowded, the same counts answer all."""
         expected = self._questions.get(name)
         if expected and name not in self._crowded and expected.type == value_type:
             return expected
-        return _Question(name, value_type, as_categories)
+        return Question(name, value_type, as_categories)
 
-    def _counted(self, question: _Question) -> Cells:
+    def _counted(self, question: Question) -> Cells:
         if question not in self._cells:
             asked = dict.fromkeys([question, *self._unanswered(self._is_pooled(question))])
-            tabulations = list(map(self._tabulation, asked))
-            counted = count_each(self.sample.selection, [self.sample.label], tabulations)
-            self._cells |= dict(zip(asked, counted, strict=True))
+            self._cells |= dict(zip(asked, self._answer(list(asked)), strict=True))
         return self._cells[question]
 
-    def _unanswered(self, are_pooled: bool) -> Iterable[_Question]:
+    def _count_values(self, selection: Selection, questions: Sequence[Question]) -> list[Cells]:
+        """Count some rows by each column's values, whatever their class."""
+        tabulations = [Tabulation(self.relation.key(each.name, each.type)) for each in questions]
+        return count_each(selection, [], tabulations)
+
+    def _answer(self, questions: Sequence[Question]) -> list[Cells]:
+        """Count all rows by their class, and by each column's values, ranges or common values."""
+        tabulations = list(map(self._tabulation, questions))
+        return count_each(self.sample.selection, [self.sample.label], tabulations)
+
+    def _unanswered(self, are_pooled: bool) -> Iterable[Question]:
         """Choose the other questions to answer in the same scan.
 
         Crowded categories cost most and are mostly identifiers, so they wait until needed.
@@ -316,21 +330,27 @@ class SqlCounter(Counter):
         questions = (self._questions[name] for name in names if name in self._questions)
         return (q for q in questions if q not in self._cells and self._is_pooled(q) == are_pooled)
 
-    def _is_pooled(self, question: _Question) -> bool:
+    def _is_pooled(self, question: Question) -> bool:
         return question.as_categories and question.name in self._crowded
 
-    def _tabulation(self, question: _Question) -> Tabulation:
+    def _tabulation(self, question: Question) -> Tabulation:
         name = question.name
         key = self.relation.key(name, question.type)
         if name not in self._crowded:
             return Tabulation(key)
-        marks = [each for each in self.needs[name].marks if type_of_value(each) == question.type]
         if question.as_categories:
-            return Tabulation(key, least_rows=self._least_rows, kept=marks)
-        sampled, column = self._crowded[name], self.relation.input(name, "number")
-        numbers = [float(each) for each in marks]
-        ranges = range_key(self.relation.speller, column, sampled.numbers(0), sampled.rows, numbers)
+            return Tabulation(key, least_rows=self._least_rows, kept=self._marks(question))
+        column = self.relation.input(name, "number")
+        ranges = self._ranges(question).sql(self.relation.speller, column)
         return Tabulation(Key.built_on(ranges, key), spanning=key.sql)
+
+    def _marks(self, question: Question) -> list[Category]:
+        marks = self.needs[question.name].marks
+        return [each for each in marks if type_of_value(each) == question.type]
+
+    def _ranges(self, question: Question) -> FineRanges:
+        sampled, marks = self._crowded[question.name], list(map(float, self._marks(question)))
+        return FineRanges(sampled.numbers(0), sampled.rows, marks)
 
     def _by_class(self, cells: Cells, codes: Any, size: int) -> Floats:
         """Count by code and class. Code 0 is missing, and the levels count from 1."""

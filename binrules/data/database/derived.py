@@ -1,12 +1,14 @@
 """A Relation in which derived values stand beside the columns, as if they were columns too."""
 
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import Any
+
+from numpy.typing import NDArray
 
 from binrules.data.columns.derived import require_readable_as
 from binrules.data.columns.names import Names
 from binrules.data.columns.table import ColumnType
-from binrules.data.database.relation import Key, Relation
+from binrules.data.database.relation import Key, Relation, StoredBatch, Stretch
 from binrules.rules import AS_IT_IS, Card, Cleaning, Derived, ValueType
 from binrules.spec.cleaning import Percent
 
@@ -20,8 +22,12 @@ class DerivedRelation(Relation):
     def __init__(self, inner: Relation, values: Iterable[Derived]) -> None:
         self.inner, self.database, self.cleanings = inner, inner.database, inner.cleanings
         self.derived = {**inner.derived, **{each.name: each for each in values}}
-        self.working_columns = inner.working_columns
+        self.working_columns, self.is_in_process = inner.working_columns, inner.is_in_process
         self.header = Names(dict.fromkeys([*inner.header.listed, *self.derived]), inner.header.file)
+
+    @property
+    def underived(self) -> Relation:
+        return self.inner.underived
 
     @property
     def reading(self) -> Sequence[str]:
@@ -78,6 +84,14 @@ class DerivedRelation(Relation):
 
     def serial(self) -> str:
         return self.inner.serial()
+
+    def computed_ahead(self, key: Key, compute: Callable[[StoredBatch], NDArray[Any]]) -> Key:
+        return self.inner.computed_ahead(key, compute)
+
+    def stretches(
+        self, query: Callable[[str], str], reads: Set[str], beside: Set[str]
+    ) -> Iterator[Stretch]:
+        return self.inner.stretches(query, reads, beside)
 
     def fetch(self, query: Callable[[str], str], reads: Set[str]) -> list[Any]:
         return self.inner.fetch(query, reads)

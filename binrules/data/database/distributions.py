@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from binrules.data.database.grouping import double
 from binrules.rules import AtMost, Below, Input
@@ -27,36 +28,49 @@ _OUTERMOST_VALUES = 9
 _SLACK = 1e-9
 
 
-def range_key(
-    speller: Speller, column: Input, values: Numbers, rows: Numbers, marks: Sequence[float]
-) -> str:
-    """Write SQL for a number that never falls as the value rises, and is NULL if it is missing.
+class FineRanges:
+    """Ranges for a column whose ascending `values` had these `rows` in a sample.
 
-    `values` ascend, and had these `rows` in a sample. Ranges end at round numbers, where cuts are
-    tried. Each of the `marks`, each common value and each possible code has a range to itself.
+    They end at round numbers, where cuts are tried. Each of the `marks`, each common value and each
+    possible code has a range to itself.
     """
-    is_finite = np.isfinite(values)
-    values, rows = values[is_finite], rows[is_finite]
-    commonest = np.argsort(-rows, kind="stable")[:_MOST_COMMON_VALUES]
-    common = values[commonest[rows[commonest] >= _COMMON_SHARE * rows.sum()]]
-    is_outermost = np.ones(len(values), np.bool_)
-    is_outermost[_OUTERMOST_VALUES:-_OUTERMOST_VALUES] = False
-    alone = {*marks, *common.tolist(), *values[is_outermost & (rows > 1)].tolist()}
-    ends = _stretch_ends(values) if len(values) else [0.0]
 
-    value = speller.value(column)
-    arms = [f"WHEN {condition} THEN NULL" for condition in speller.is_missing(column)]
-    low = -math.inf
-    for high in sorted({*ends, *alone}):
-        test = Below(high) if high in alone else AtMost(high)
-        place = _place(speller, value, low, high, len(arms) * _KEYS_PER_STRETCH)
-        arms.append(f"WHEN {speller.within(value, test)[0]} THEN {place}")
-        if high in alone:
-            place = double(speller.dialect, len(arms) * _KEYS_PER_STRETCH)
-            arms.append(f"WHEN {speller.within(value, AtMost(high))[0]} THEN {place}")
-        low = high
-    last = double(speller.dialect, len(arms) * _KEYS_PER_STRETCH)
-    return "\n".join(["CASE", *arms, f"ELSE {last} END"])
+    def __init__(self, values: Numbers, rows: Numbers, marks: Sequence[float]) -> None:
+        is_finite = np.isfinite(values)
+        values, rows = values[is_finite], rows[is_finite]
+        commonest = np.argsort(-rows, kind="stable")[:_MOST_COMMON_VALUES]
+        common = values[commonest[rows[commonest] >= _COMMON_SHARE * rows.sum()]]
+        is_outermost = np.ones(len(values), np.bool_)
+        is_outermost[_OUTERMOST_VALUES:-_OUTERMOST_VALUES] = False
+        self._alone = {*marks, *common.tolist(), *values[is_outermost & (rows > 1)].tolist()}
+        ends = _stretch_ends(values) if len(values) else [0.0]
+        self._stretches = list(pairwise([-math.inf, *sorted({*ends, *self._alone})]))
+
+    def sql(self, speller: Speller, column: Input) -> str:
+        """Write a number that never falls as the value rises, and is NULL if it is missing."""
+        value = speller.value(column)
+        arms = [f"WHEN {condition} THEN NULL" for condition in speller.is_missing(column)]
+        for low, high in self._stretches:
+            test = Below(high) if high in self._alone else AtMost(high)
+            place = _place(speller, value, low, high, len(arms) * _KEYS_PER_STRETCH)
+            arms.append(f"WHEN {speller.within(value, test)[0]} THEN {place}")
+            if high in self._alone:
+                place = double(speller.dialect, len(arms) * _KEYS_PER_STRETCH)
+                arms.append(f"WHEN {speller.within(value, AtMost(high))[0]} THEN {place}")
+        last = double(speller.dialect, len(arms) * _KEYS_PER_STRETCH)
+        return "\n".join(["CASE", *arms, f"ELSE {last} END"])
+
+    def ends(self) -> Numbers:
+        """Return, in order, the highest value that each range but the last can hold."""
+        ends: list[ArrayLike] = [[math.nextafter(each, -math.inf) for each in self._alone]]
+        for low, high in self._stretches:
+            ends.append([high])
+            if (power := _power(low, high)) is not None:
+                steps = math.floor(low / 10.0**power) + np.arange(_KEYS_PER_STRETCH, dtype=float)
+                # A power of ten is exact only above 1, so a decimal is reached by dividing.
+                inner = steps * 10.0**power if power > 0 else steps / 10.0**-power
+                ends.append(inner[(low < inner) & (inner < high)])
+        return np.unique(np.concatenate(ends))
 
 
 def _stretch_ends(values: Numbers) -> list[float]:

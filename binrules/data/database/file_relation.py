@@ -1,32 +1,33 @@
 """Large files as a Relation of an embedded DuckDB.
 
 DuckDB never opens the files. Our own readers feed it batch by batch, so that each cell means what
-it means in a small file.
+it means in a small file. numpy works out bins and scores on the way, as it does for a small one.
 """
 
-import os
 import tempfile
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import cached_property
-from itertools import chain
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from binrules.cleanup import cleaning_up_if_terminated, scratch_folder
-from binrules.data.columns.arrays import from_result
+from binrules.data.columns.arrays import from_result, to_numpy
 from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.dates import is_dated as holds_dates
 from binrules.data.columns.names import Names, folded
 from binrules.data.columns.table import ColumnType, Table
 from binrules.data.database.connection import open_database
-from binrules.data.database.relation import SERIAL, Key, Relation
+from binrules.data.database.relation import SERIAL, Key, Relation, StoredBatch, Stretch
 from binrules.data.database.row_source import RowSource
+from binrules.data.database.scratch import Scratch
 from binrules.data.readers.data_file import DataFile
+from binrules.data.readers.delimited import MANY_ROWS
 from binrules.data.readers.file_table import FileTable, Notes
 from binrules.data.readers.formats import column_batches, declared_columns, format_of, read_columns
 from binrules.errors import (
@@ -37,8 +38,10 @@ from binrules.errors import (
     holding_warnings,
     warn,
 )
+from binrules.parallel import map_columns
 from binrules.progress import track
 from binrules.rules import Card, ValueType
+from binrules.scoring import Column, Texts
 from binrules.spec.cleaning import Percent
 
 _SETTINGS = {
@@ -48,6 +51,8 @@ _SETTINGS = {
     # DuckDB takes a stream for one row, and would hold all of it as the small side of a join.
     "disabled_optimizers": "'join_order,build_side_probe_side,filter_pushdown'",
 }
+STRETCH_CELLS = 12_000_000
+_WORKING_COLUMNS = 8  # Counting a stretch takes the memory of about this many more.
 _ARROW_TYPES = {"text": pa.string(), "date": pa.date32(), "period": pa.date32()}
 
 Wanted = tuple[str, bool]
@@ -57,6 +62,8 @@ Columns = dict[str, tuple[str, ReadAs]]
 
 
 class FileRelation(Relation):
+    is_in_process = True
+
     def __init__(self, source: DataFile, card: Card | None, cleanings: Cleanings) -> None:
         self.parts, self.card, self.cleanings = source.parts(), card, cleanings
         opened = ExitStack()
@@ -73,7 +80,7 @@ class FileRelation(Relation):
         self._notes: dict[str, Notes] = defaultdict(Notes)
         self._noted: set[DataFile] = set()
         self._scanned: set[str] = set()
-        self._failed_at: tuple[DataFile, str, ReadAs] | None = None
+        self._computed: dict[Key, tuple[str, Callable[[StoredBatch], NDArray[Any]]]] = {}
         self._scratch: Scratch | None = None
         # Only a fit scans the same columns often enough to repay a copy.
         if card is None and "parquet" not in map(format_of, self.parts):
@@ -140,16 +147,53 @@ class FileRelation(Relation):
     def serial(self) -> str:
         return f"t.{SERIAL}"
 
-    @cleaning_up_if_terminated()
+    def computed_ahead(self, key: Key, compute: Callable[[StoredBatch], NDArray[Any]]) -> Key:
+        alias, _ = self._computed.setdefault(key, (f"computed_{len(self._computed)}", compute))
+        return Key(f"t.{alias}", reads=frozenset([alias]))
+
     def fetch(
         self, query: Callable[[str], str], reads: Set[str], followed_by: Table | None = None
     ) -> list[Any]:
+        return self._run(query, reads, self._stored_batches(reads, followed_by))
+
+    def stretches(
+        self,
+        query: Callable[[str], str],
+        reads: Set[str],
+        beside: Set[str],
+        followed_by: Table | None = None,
+    ) -> Iterator[Stretch]:
+        done = 0
+        for batches in _gathered(self._stored_batches(reads | beside, followed_by)):
+            serials, *columns = self._run(query, reads, batches, done)
+            yield Stretch(batches, to_numpy(serials, np.intp) - done, columns)
+            done += sum(each.rows for each in batches)
+
+    @cleaning_up_if_terminated()
+    def _run(
+        self,
+        query: Callable[[str], str],
+        reads: Set[str],
+        batches: Iterable[StoredBatch],
+        first_serial: int = 0,
+    ) -> list[Any]:
+        """Run a query on these batches, of which DuckDB gets only what it `reads`."""
         sql = self.working_columns.statement(query, RowSource("file_rows"), reads)
-        used = {alias: each for alias, each in self._columns.items() if alias in reads}
-        self._scanned.update(used)
-        types = {each: _ARROW_TYPES.get(kind, pa.float64()) for each, (_, kind) in used.items()}
-        more = [] if followed_by is None else [_one_batch(followed_by, used, types)]
-        stream = _Stream(types, lambda: chain(self._arrays(used, types), more))
+        stored = {alias: kind for alias, (_, kind) in self._columns.items() if alias in reads}
+        computed = {alias: compute for alias, compute in self._computed.values() if alias in reads}
+        types = {alias: _ARROW_TYPES.get(kind, pa.float64()) for alias, kind in stored.items()}
+
+        def arrays(batch: StoredBatch) -> tuple[int, list[Any]]:
+            return batch.rows, [
+                *(_arrow(batch.columns[alias], types[alias]) for alias in stored),
+                *(pa.array(each(batch).astype(np.float64)) for each in computed.values()),
+            ]
+
+        stream = _Stream(
+            types | dict.fromkeys(computed, pa.float64()),
+            map_columns(arrays, batches, MANY_ROWS if computed else 0),
+            first_serial,
+        )
         self.database.connection.register("file_rows", stream)
         try:
             return self.database.columns(sql)
@@ -158,10 +202,6 @@ class FileRelation(Relation):
                 raise
         finally:
             self.database.connection.unregister("file_rows")
-        if self._failed_at and isinstance(stream.failure, DataError):
-            # The whole column's error counts all its bad cells.
-            part, name, column_type = self._failed_at
-            _arrow(read_columns(part, self.card, self.cleanings, [name]), name, column_type)
         raise stream.failure
 
     @cached_property
@@ -205,21 +245,34 @@ class FileRelation(Relation):
         if self._scratch:
             self._scratch.sizes = sizes
 
-    def _arrays(self, columns: Columns, types: dict[str, Any]) -> Iterator[tuple[int, list[Any]]]:
+    def _stored_batches(self, reads: Set[str], followed_by: Table | None) -> Iterator[StoredBatch]:
+        """Yield the stored columns among `reads`, and those behind the computed ones."""
+        behind = (key.reads for key, (alias, _) in self._computed.items() if alias in reads)
+        needed = set(reads).union(*behind)
+        columns = {alias: each for alias, each in self._columns.items() if alias in needed}
+        self._scanned.update(columns)
         if self._scratch and self._scratch.holds(columns):
-            yield from self._scratch.batches(types)
-            return
-        for at, (part, batch) in enumerate(self._batches([name for name, _ in columns.values()])):
-            arrays = []
-            for alias, (name, column_type) in columns.items():
-                self._failed_at = part, name, column_type
-                table = batch.for_card(card) if (card := self._read_for.get(alias)) else batch
-                arrays.append(self._read(table, at, alias, name, column_type))
-            self._failed_at = None
-            yield batch.rows, arrays
+            yield from self._scratch.batches(columns)
+        else:
+            yield from self._read_batches(columns)
+        if followed_by is not None:
+            yield _one_batch(followed_by, columns)
 
-    def _read(self, batch: FileTable, at: int, alias: str, name: str, column_type: ReadAs) -> Any:
-        values = _arrow(batch, name, column_type)
+    def _read_batches(self, columns: Columns) -> Iterator[StoredBatch]:
+        for at, (part, batch) in enumerate(self._batches([name for name, _ in columns.values()])):
+            read = {}
+            for alias, (name, read_as) in columns.items():
+                table = batch.for_card(card) if (card := self._read_for.get(alias)) else batch
+                try:
+                    read[alias] = self._read(table, at, alias, name, read_as)
+                except DataError:
+                    # The whole column's error counts all its bad cells.
+                    _raw(read_columns(part, self.card, self.cleanings, [name]), name, read_as)
+                    raise
+            yield StoredBatch(batch.rows, read)
+
+    def _read(self, batch: FileTable, at: int, alias: str, name: str, read_as: ReadAs) -> Column:
+        values = _raw(batch, name, read_as)
         self._notes[alias].update(batch.notes, batch.find(name))
         if self._scratch:
             self._scratch.put(alias, at, values)
@@ -271,9 +324,9 @@ class _Stream:
     """Arrow batches of the columns that one query reads. It keeps the error that DuckDB hides."""
 
     def __init__(
-        self, types: dict[str, Any], batches: Callable[[], Iterator[tuple[int, list[Any]]]]
+        self, types: dict[str, Any], batches: Iterator[tuple[int, list[Any]]], first_serial: int
     ) -> None:
-        self.batches = batches
+        self.batches, self.first_serial = batches, first_serial
         # Without this attribute, DuckDB 1.4 uses up the stream to learn its columns.
         self.schema = pa.schema({SERIAL: pa.int64(), **types})
         self.failure: BaseException | None = None
@@ -282,9 +335,9 @@ class _Stream:
         return pa.RecordBatchReader.from_batches(self.schema, self._read()).__arrow_c_stream__()
 
     def _read(self) -> Iterator[Any]:
-        done = 0
+        done = self.first_serial
         try:
-            for rows, arrays in self.batches():
+            for rows, arrays in self.batches:
                 serials = pa.array(np.arange(done, done + rows))
                 done += rows
                 yield pa.RecordBatch.from_arrays([serials, *arrays], schema=self.schema)
@@ -293,21 +346,44 @@ class _Stream:
             raise
 
 
-def _one_batch(table: Table, columns: Columns, types: dict[str, Any]) -> tuple[int, list[Any]]:
+def _gathered(batches: Iterable[StoredBatch]) -> Iterator[list[StoredBatch]]:
+    """Gather batches into stretches that are long enough for counting to shrink them."""
+    stretch: list[StoredBatch] = []
+    cells = 0
+    for batch in batches:
+        stretch.append(batch)
+        cells += batch.rows * (len(batch.columns) + _WORKING_COLUMNS)
+        if cells >= STRETCH_CELLS:
+            yield stretch
+            stretch, cells = [], 0
+    if cells:
+        yield stretch
+
+
+def _one_batch(table: Table, columns: Columns) -> StoredBatch:
     """Return a table's rows as a batch, in which the columns that it lacks are missing."""
-    return table.rows, [
-        _arrow(table, name, read_as) if table.has(name) else pa.nulls(table.rows, types[alias])
-        for alias, (name, read_as) in columns.items()
-    ]
+
+    def read(name: str, read_as: ReadAs) -> Column:
+        if table.has(name):
+            return _raw(table, name, read_as)
+        is_text = read_as == "text"
+        return Texts(np.full(table.rows, -1), []) if is_text else np.full(table.rows, np.nan)
+
+    return StoredBatch(table.rows, {alias: read(*each) for alias, each in columns.items()})
 
 
-def _arrow(table: Table, name: str, column_type: ReadAs) -> Any:
-    if column_type == "period":
-        return pa.array(table.dates(name), pa.date32())
-    if column_type == "date":
-        return pa.array(np.asarray(table.read(name, "date")).astype("datetime64[D]"), pa.date32())
-    # Plain text, since DuckDB 1.4 crashes on a stream of dictionaries.
-    return from_result(table.read(name, column_type))
+def _raw(table: Table, name: str, read_as: ReadAs) -> Column:
+    """Read a column as a card takes it, which for a date is its number of days."""
+    if read_as != "period":
+        return table.read(name, read_as)
+    days = table.dates(name)
+    return np.where(np.isnat(days), np.nan, days.view(np.int64))
+
+
+def _arrow(column: Column, arrow_type: Any) -> Any:
+    if arrow_type == pa.date32():
+        return pa.array(np.asarray(column).astype("datetime64[D]"), arrow_type)
+    return from_result(column)  # Plain text, since DuckDB 1.4 crashes on a stream of dictionaries.
 
 
 def _declared(value_type: ValueType) -> str | None:
@@ -322,42 +398,3 @@ def _quiet_type(batch: FileTable, name: str, categorical: bool) -> ColumnType | 
         except DataError:
             return None
     return None if remarks else found
-
-
-class Scratch:
-    """Columns that were parsed from text, kept on disk so that later scans needn't parse them.
-
-    `sizes` are the rows in each batch, once a pass has reached the end.
-    """
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._places: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)
-        self.sizes: list[int] = []
-
-    def put(self, column: str, batch: int, values: Any) -> None:
-        if self._file.closed or batch in self._places[column]:
-            return
-        stored = pa.RecordBatch.from_arrays([values], [column]).serialize()
-        try:
-            self._places[column][batch] = self._file.seek(0, os.SEEK_END), stored.size
-            self._file.write(stored)
-            self._file.flush()
-        except OSError:  # A full disk only makes the work slower.
-            with suppress(OSError):
-                self._file.close()
-
-    def holds(self, columns: Iterable[str]) -> bool:
-        is_ready = bool(self.sizes) and not self._file.closed
-        return is_ready and all(len(self._places[each]) == len(self.sizes) for each in columns)
-
-    def batches(self, types: dict[str, Any]) -> Iterator[tuple[int, list[Any]]]:
-        """Return each batch's number of rows, and its columns of these names and Arrow types."""
-        for batch, rows in enumerate(self.sizes):
-            yield rows, [self._get(name, kind, batch) for name, kind in types.items()]
-
-    def _get(self, column: str, kind: Any, batch: int) -> Any:
-        start, size = self._places[column][batch]
-        self._file.seek(start)
-        stored = pa.py_buffer(self._file.read(size))
-        return pa.ipc.read_record_batch(stored, pa.schema({column: kind})).column(0)

@@ -50,6 +50,21 @@ class Selection:
     def where(self, condition: Key) -> "Selection":
         return replace(self, conditions=(*self.conditions, condition), class_rows=())
 
+    def check_rows(self, cells: "Cells", shared: Sequence[Key], repeats: int = 1) -> None:
+        """Check that a scan, which counted each row `repeats` times, found the earlier ones' rows.
+
+        By class too, since a LIMIT or a sample can give as many rows, but other ones.
+        """
+        if not (before := self.class_rows):
+            return
+        if (now := int(cells.rows.sum()) // repeats) != sum(before):
+            raise changed_rows(f"there were {sum(before):,}, and then {now:,}")
+        if self.label in shared[:1]:
+            codes = cells.codes(0)
+            found = [int(cells.rows[codes == code].sum()) // repeats for code in range(len(before))]
+            if found != list(before):
+                raise changed_rows("there were as many, but with other labels")
+
 
 @dataclass(frozen=True)
 class Tabulation:
@@ -196,8 +211,8 @@ class _Scan:
         if self.selection.sums_moments:
             moments = [fetched_numbers(columns[name]) for name in _MOMENTS]
             cells = replace(cells, moments=np.column_stack(moments))
-        if self.selection.class_rows and len(rows) != most:
-            self._check_rows(cells)
+        if len(rows) != most:
+            self.selection.check_rows(cells, self.shared, max(len(self.tabulations), 1))
         if not self.tabulations:
             return [cells.ordered()]
 
@@ -228,20 +243,6 @@ class _Scan:
         keys += self.shared
         keys += [key for each in self.tabulations for key in (each.key, each.within)]
         return {column for key in keys if key for column in key.reads}
-
-    def _check_rows(self, cells: Cells) -> None:
-        """Check that the scan found as many rows as the earlier ones did.
-
-        By class too, since a LIMIT or a sample can give as many rows, but other ones.
-        """
-        before, repeats = self.selection.class_rows, max(len(self.tabulations), 1)
-        if (now := int(cells.rows.sum()) // repeats) != sum(before):
-            raise changed_rows(f"there were {sum(before):,}, and then {now:,}")
-        if self.selection.label in self.shared[:1]:
-            codes = cells.codes(0)
-            found = [int(cells.rows[codes == code].sum()) // repeats for code in range(len(before))]
-            if found != list(before):
-                raise changed_rows("there were as many, but with other labels")
 
     def _typed(self, key: Key) -> str:
         return key.sql if key.is_text else self.dialect.numbers.cast.format(key.sql)

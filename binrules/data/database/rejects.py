@@ -1,14 +1,14 @@
 """Rejects that stay in a database, and the accepts together with them."""
 
 import math
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import Any
 
 from binrules.data.counts.inference import ByScore, Inference
 from binrules.data.database import tally
 from binrules.data.database.derived import DerivedRelation
 from binrules.data.database.grouping import Selection, count_by, double
-from binrules.data.database.relation import Key, Relation
+from binrules.data.database.relation import Key, Relation, Stretch
 from binrules.data.database.sample import SqlSample
 from binrules.data.database.stacked import StackedRelation
 from binrules.rules import Card
@@ -23,13 +23,23 @@ class _ScoredRelation(DerivedRelation):
 
     def __init__(self, inner: Relation, card: Card) -> None:
         super().__init__(inner, ())
-        self._score = inner.spell(lambda speller: tally.score(speller, card), card)
+        self._score = tally.score(inner, card)
 
     def fetch(self, query: Callable[[str], str], reads: Set[str]) -> list[Any]:
+        return self.inner.fetch(*self._with_score(query, reads))
+
+    def stretches(
+        self, query: Callable[[str], str], reads: Set[str], beside: Set[str]
+    ) -> Iterator[Stretch]:
+        return self.inner.stretches(*self._with_score(query, reads), beside)
+
+    def _with_score(
+        self, query: Callable[[str], str], reads: Set[str]
+    ) -> tuple[Callable[[str], str], Set[str]]:
         if _SCORE not in reads:
-            return self.inner.fetch(query, reads)
+            return query, reads
         select, fence = f"SELECT t.*, {self._score.sql} AS {_SCORE}", self.dialect.fence
-        return self.inner.fetch(
+        return (
             lambda source: query(f"(\n{select}\nFROM {source} t\n{fence})"),
             reads | self._score.reads,
         )

@@ -1,19 +1,22 @@
 """What SQL can select from, and how its columns are spelt."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, cast
 
+from numpy.typing import NDArray
+
 from binrules.data.columns.adapters import Stored
 from binrules.data.columns.cleanings import Cleanings, for_type
 from binrules.data.columns.names import Names
-from binrules.data.columns.table import ColumnType, Table
+from binrules.data.columns.table import ColumnType, Rows, Table
 from binrules.data.columns.values import ValueTable
 from binrules.data.database.connection import Database
 from binrules.data.database.working_columns import WorkingColumns
 from binrules.rules import Card, Cleaning, Derived, Input, Outcome, Tree, ValueType
+from binrules.scoring import Column, Columns, read_value
 from binrules.spec.cleaning import Percent
 from binrules.spec.models import SqlType
 from binrules.targets.sql import literals
@@ -54,15 +57,41 @@ class Key:
         return "(" + (" OR ".join(f"{self.sql} IN ({each})" for each in lists) or "0 = 1") + ")"
 
 
+@dataclass(frozen=True)
+class StoredBatch:
+    """Some rows that pass through this process, with their raw columns by stored name."""
+
+    rows: int
+    columns: Mapping[str, Column]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Some batches, and the `columns` that a query gives for the rows that it has `chosen`."""
+
+    batches: Sequence[StoredBatch]
+    chosen: Rows
+    columns: Sequence[Any]
+
+
+Compute = Callable[[Columns], NDArray[Any]]
+
+
 class Relation(ABC):
     database: Database
     header: Names
     cleanings = Cleanings()
     derived: Mapping[str, Derived] = {}  # The values that are read by name, as columns are.
+    is_in_process = False  # Whether the rows pass through this process, where numpy can see them.
 
     @property
     def dialect(self) -> Dialect:
         return self.database.dialect
+
+    @property
+    def underived(self) -> "Relation":
+        """The same rows, in which no derived value hides a column."""
+        return self
 
     @property
     def speller(self) -> Speller:
@@ -80,6 +109,27 @@ class Relation(ABC):
         reads: set[str] = set()
         sql = write(self._speller(card, reads))
         return Key(sql, reads=frozenset(reads))
+
+    def number(
+        self, write: Callable[[Speller], str], compute: Compute, card: Card | None = None
+    ) -> Key:
+        """Return a number that both SQL and numpy can work out, by whichever has the rows."""
+        return self.computed_ahead(
+            self.spell(write, card), lambda batch: compute(BatchColumns(self, card, batch))
+        )
+
+    def computed_ahead(self, key: Key, compute: Callable[[StoredBatch], NDArray[Any]]) -> Key:
+        """Return the key or, if the rows are in this process, a column that `compute` fills."""
+        return key
+
+    def stretches(
+        self, query: Callable[[str], str], reads: Set[str], beside: Set[str]
+    ) -> Iterator[Stretch]:
+        """Run a query on one stretch after another of rows that are in this process.
+
+        It must select SERIAL first. The batches also hold the columns `beside` those that it reads.
+        """
+        raise NotImplementedError
 
     def _speller(self, card: Card | None, reads: set[str]) -> "_RelationSpeller":
         """Return a speller that adds each column that it spells to `reads`."""
@@ -206,6 +256,24 @@ class Relation(ABC):
         counting = self.dialect.counting
         day = counting.iso_day.format(counting.day.format(moment.sql))
         return Key(self.dialect.texts.exact.format(day), "date", moment.reads)
+
+
+@dataclass(frozen=True)
+class BatchColumns:
+    """A batch's columns, under the names and the reading that a card has for them."""
+
+    relation: Relation
+    card: Card | None
+    batch: StoredBatch
+
+    @property
+    def rows(self) -> int:
+        return self.batch.rows
+
+    def read(self, name: str, value_type: ValueType) -> Column:
+        if value := self.relation.derived.get(name):
+            return read_value(value, replace(self, relation=self.relation.underived))
+        return self.batch.columns[self.relation.stored_for(self.card, name, value_type)[0]]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -48,6 +48,7 @@ from binrules.data.database import tally
 from binrules.data.database.counter import LabelledRows, SqlCounter
 from binrules.data.database.derived import DerivedRelation
 from binrules.data.database.draws import rank_below
+from binrules.data.database.file_counter import FileCounter
 from binrules.data.database.grouping import (
     Cells,
     Selection,
@@ -92,7 +93,7 @@ class SqlSample(LabelledRows, Sample):
         return self._described(self.narrowed(chosen, counted))
 
     def counter(self, needs: Mapping[str, Need], seed: int = 0) -> Counter:
-        return SqlCounter(self, needs, seed)
+        return (FileCounter if self.relation.is_in_process else SqlCounter)(self, needs, seed)
 
     def tallies(
         self, card: Card, grouping: Grouping | None, *, bins: bool = True, scores: bool = True
@@ -102,7 +103,7 @@ class SqlSample(LabelledRows, Sample):
             return extended.tallies(card, by_name, bins=bins, scores=scores)
         features, is_scored = card.features if bins else (), scores and card.has_points
         shared = [self.label]
-        keys = [self._spell(tally.leaf_position, each, card=card) for each in features]
+        keys = [tally.leaf_position(self.relation, card, each) for each in features]
         keys += [self._score(card)] if is_scored else []
         names: Sequence[str] = ()
         rows, group_of = np.array([self.size]), {}
@@ -146,10 +147,10 @@ class SqlSample(LabelledRows, Sample):
         olds, news = ({each.name: each for each in card.features} for card in (old, new))
         keys, moves = [], ["0 = 1"]
         for name, same in same_bins.items():
-            position, width = tally.outcome_position, len(news[name].outcomes)
-            before = self._spell(position, olds[name], width, card=old)
-            after = self._spell(position, news[name], card=new)
-            keys.append(Key.built_on(f"({before.sql} + {after.sql})", before, after))
+            before = tally.packed_positions(self.relation, [olds[name]], old)
+            after = tally.packed_positions(self.relation, [news[name]], new)
+            width = len(news[name].outcomes)
+            keys.append(Key.built_on(f"({before.sql} * {width} + {after.sql})", before, after))
             pairs = product(olds[name].outcomes, news[name].outcomes)
             staying = [at for at, (was, now) in enumerate(pairs) if (was.id, now.id) in same]
             moves.append(f"NOT ({keys[-1].one_of(self.relation.dialect, staying)})")
@@ -195,7 +196,7 @@ class SqlSample(LabelledRows, Sample):
         if is_drawn:
             selection = selection.where(self._drawing(seed))
         packs = tally.packs_of(features)
-        keys = [self._spell(tally.packed_positions, pack) for pack in packs]
+        keys = [tally.packed_positions(self.relation, pack) for pack in packs]
         cells = count_by(selection, [self.label, *keys])
         positions = []
         for at, pack in enumerate(packs, 1):
@@ -269,10 +270,7 @@ class SqlSample(LabelledRows, Sample):
         return Key.built_on(f"({' OR '.join(by_class)})", self.label, *draws)
 
     def _score(self, card: Card) -> Key:
-        return self._spell(tally.score, card, card=card)
-
-    def _spell(self, write: Callable[..., str], *arguments: Any, card: Card | None = None) -> Key:
-        return self.relation.spell(lambda speller: write(speller, *arguments), card)
+        return tally.score(self.relation, card)
 
 
 def _flag(condition: Key) -> Key:

@@ -3,34 +3,54 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from binrules.data.database.grouping import double
-from binrules.rules import Card, FeatureRules, Outcome, Rule, Tree
+from binrules.data.database.relation import Key, Relation
+from binrules.rules import Card, FeatureRules, Outcome, Rule, Tree, outputs
+from binrules.scoring import Columns, evaluate, locate, outcome_positions
+from binrules.scoring.values import Computed
 from binrules.targets.sql import literals
 from binrules.targets.sql.query import LARGEST_INT
 from binrules.targets.sql.spelling import Speller
 
 
-def leaf_position(speller: Speller, feature: FeatureRules) -> str:
-    """Write SQL for the row's position in `feature.tree.leaves`."""
-    return speller.case(_numbered(feature.tree, count()), lambda leaf: leaf.id)
-
-
-def outcome_position(speller: Speller, feature: FeatureRules, times: int = 1) -> str:
-    """Write SQL for the row's position in `feature.outcomes`."""
-    positions = {outcome: at * times for at, outcome in enumerate(feature.outcomes)}
-    return speller.case(feature.tree, lambda outcome: positions[outcome])
-
-
-def packed_positions(speller: Speller, features: Sequence[FeatureRules]) -> str:
-    """Write several features' positions as the digits of one number, the first one highest."""
-    sizes = [len(each.outcomes) for each in features]
-    digits = (
-        outcome_position(speller, feature, math.prod(sizes[at + 1 :]))
-        for at, feature in enumerate(features)
+def leaf_position(relation: Relation, card: Card, feature: FeatureRules) -> Key:
+    """Return the row's position in `feature.tree.leaves`."""
+    return relation.number(
+        lambda speller: speller.case(_numbered(feature.tree, count()), lambda leaf: leaf.id),
+        partial(locate, feature.tree),
+        card,
     )
-    return f"({' + '.join(digits)})"
+
+
+def packed_positions(
+    relation: Relation, features: Sequence[FeatureRules], card: Card | None = None
+) -> Key:
+    """Return the positions in each feature's `outcomes` as one number's digits, highest first."""
+    sizes = [len(each.outcomes) for each in features]
+
+    def digit(speller: Speller, at: int) -> str:
+        times = math.prod(sizes[at + 1 :])
+        digits = {outcome: n * times for n, outcome in enumerate(features[at].outcomes)}
+        return speller.case(features[at].tree, digits.__getitem__)
+
+    def write(speller: Speller) -> str:
+        return f"({' + '.join(digit(speller, at) for at in range(len(features)))})"
+
+    def compute(columns: Columns) -> NDArray[Any]:
+        packed, columns = np.zeros(columns.rows, np.int32), Computed(columns)
+        for feature, size in zip(features, sizes, strict=True):
+            packed *= size
+            packed += outcome_positions(feature, columns)
+        return packed
+
+    return relation.number(write, compute, card)
 
 
 def packs_of(features: Sequence[FeatureRules]) -> list[list[FeatureRules]]:
@@ -46,7 +66,14 @@ def packs_of(features: Sequence[FeatureRules]) -> list[list[FeatureRules]]:
     return packs
 
 
-def score(speller: Speller, card: Card) -> str:
+def score(relation: Relation, card: Card) -> Key:
+    def compute(columns: Columns) -> NDArray[Any]:
+        return np.asarray(evaluate(card, columns, outputs(card, "score"))["score"])
+
+    return relation.number(lambda speller: _score_sql(speller, card), compute, card)
+
+
+def _score_sql(speller: Speller, card: Card) -> str:
     dialect = speller.dialect
     terms = [
         double(dialect, card.base_points or 0),
