@@ -8,7 +8,14 @@ from binrules.scoring.columns import (
     clean,
     merge_levels,
 )
-from binrules.scoring.evaluation import Result, evaluate, leaf_table, outcome_positions, probability
+from binrules.scoring.evaluation import (
+    Result,
+    evaluate,
+    leaf_table,
+    outcome_positions,
+    probability,
+    score_at,
+)
 from binrules.scoring.matching import locate, look_up, match
 from binrules.scoring.values import read_value, rows_where, with_derived
 
@@ -29,5 +36,6 @@ __all__ = [
     "probability",
     "read_value",
     "rows_where",
+    "score_at",
     "with_derived",
 ]

@@ -19,7 +19,7 @@ from binrules.rules import (
     outcome_value,
 )
 from binrules.scoring.columns import Columns, Numbers, Texts, merge_levels
-from binrules.scoring.matching import Matcher, Positions, locate, look_up
+from binrules.scoring.matching import BLOCK_ROWS, Matcher, Positions, locate, look_up, renumbered
 from binrules.scoring.reasons import Ranking
 from binrules.scoring.values import read_value, with_derived
 
@@ -84,7 +84,21 @@ def evaluate(card: Card, columns: Columns, wanted: Sequence[Output]) -> dict[str
 
 def outcome_positions(feature: FeatureRules, columns: Columns) -> Positions:
     """Return each row's position in `feature.outcomes`."""
-    return look_up(leaf_table(feature, "position"), locate(feature.tree, columns))
+    return renumbered(locate(feature.tree, columns), leaf_table(feature, "position"))
+
+
+def score_at(card: Card, positions: Sequence[Positions]) -> NDArray[Any]:
+    """Return the score of rows whose `outcome_positions` are known for each feature."""
+    points = [np.array([each.points for each in feature.outcomes]) for feature in card.features]
+    score = np.full(len(positions[0]), card.base_points)
+
+    def add_up(start: int) -> None:
+        block = slice(start, start + BLOCK_ROWS)
+        for table, own in zip(points, positions, strict=True):
+            score[block] += look_up(table, own[block])
+
+    list(map_columns(add_up, range(0, len(score), BLOCK_ROWS), len(score)))
+    return score
 
 
 def probability(card: Card, score: NDArray[Any]) -> Numbers:

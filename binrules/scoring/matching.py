@@ -24,6 +24,7 @@ _MOST_TESTS_TO_COMPARE = 96
 _LEAST_SHARE_TO_MATCH_ALL = 0.15
 # Up to this many results, adding a mask for each is quicker than looking each row up.
 _MOST_RESULTS_TO_ADD = 6
+_MOST_JUMPS_TO_ADD = 3
 
 
 class Matcher:
@@ -170,6 +171,18 @@ def look_up(
         block = slice(start, start + BLOCK_ROWS)
         table.take(positions[block], out=out[block], mode="wrap")
     return out
+
+
+def renumbered(positions: Positions, table: Positions) -> Positions:
+    """Return `table[positions]`, for a table that mostly counts up by one."""
+    shifts = table - np.arange(len(table)).astype(table.dtype)  # These wrap, and wrap back.
+    jumps = np.diff(shifts)
+    if positions.dtype != table.dtype or np.count_nonzero(jumps) > _MOST_JUMPS_TO_ADD:
+        return look_up(table, positions)
+    found: Positions = positions + shifts[0]
+    for at in np.flatnonzero(jumps).tolist():
+        found += (positions > at).view(np.uint8) * jumps[at]
+    return found
 
 
 def _closed(test: AtMost | Below) -> float:

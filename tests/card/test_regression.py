@@ -10,7 +10,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 import binrules
 from binrules.errors import BinrulesWarning, DataError
 from binrules.fitting.scorecard.design import Design, Term
-from binrules.fitting.scorecard.logistic import Prior, maximise
+from binrules.fitting.scorecard.logistic import Prior, maximise, regress
 from binrules.rules import lower
 from binrules.spec import dumps
 from tests.card.conftest import make_loans
@@ -185,3 +185,39 @@ def test_bounded_newton_finds_the_optimum_that_scipy_finds():
         found = maximise(design, start, bounded, Prior(start, 2 * np.eye(7)), nearby=nearby)
         assert found.converged
         assert found.coefficients == approx(expected, abs=1e-5)
+
+
+def tall_or_wide(rows, features, event_rate=0.2):
+    """Return a design whose features are correlated, and two of which have no effect."""
+    random = np.random.default_rng(5)
+    common, woe = random.normal(size=rows), np.linspace(-0.6, 0.7, 6)
+    causes = (common / 2 + random.normal(size=rows) for _ in range(features))
+    positions = [np.digitize(each, [-1, -0.5, 0, 0.5, 1.5]).astype(np.uint8) for each in causes]
+    columns = np.vstack([np.ones(rows), *(woe[each] for each in positions)])
+    effects = np.r_[-math.log(event_rate), -0.3, -0.2, np.full(features - 2, 4 / features)]
+    signs = np.sign(effects @ columns + random.logistic(size=rows))
+    return Design([Term(each, woe[None]) for each in positions], signs, None), columns
+
+
+@pytest.mark.parametrize("shape", [(210_000, 6), (210_000, 6, 0.001), (12_000, 60)])
+def test_cheap_steps_on_a_large_design_end_where_statsmodels_does(shape):
+    design, columns = tall_or_wide(*shape)
+    ours = regress(design, range(len(design.terms)))
+    assert not ours.separated
+    assert 2 < len(ours.kept) < len(design.terms)
+    kept = columns[[0, *(at + 1 for at in ours.kept)]]
+    theirs = sm.Logit(design.signs > 0, kept.T).fit(tol=1e-12, disp=False)
+    assert ours.coefficients == approx(theirs.params, abs=1e-9)
+    assert ours.std_errors == approx(theirs.bse, rel=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(210_000, 3), (12_000, 60)])
+@pytest.mark.parametrize("every", [1, 2_000])
+def test_separation_is_found_in_a_large_design(shape, every):
+    design, _ = tall_or_wide(*shape)
+    flags = np.zeros(len(design.signs), np.uint8)
+    flags[np.flatnonzero(design.signs < 0)[1::every]] = 1
+    terms = [*design.terms, Term(flags, np.array([[0.01, -3.0]]))]
+    found = regress(Design(terms, design.signs, None), range(len(terms)))
+    assert found.separated
+    assert np.abs(found.coefficients).max() < 20

@@ -1,6 +1,6 @@
 """A Source and its Samples for a Table."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -31,15 +31,25 @@ from binrules.data.counts.samples import (
 from binrules.data.counts.tally import (
     IdPair,
     Migration,
+    count_scores,
     cross_count,
     tally_bins,
     tally_migration,
-    tally_scores,
 )
+from binrules.metrics import ScoreTable
 from binrules.parallel import map_columns
 from binrules.progress import track
 from binrules.rules import Card, Derived, FeatureRules, Input, ValueType, outputs
-from binrules.scoring import Numbers, evaluate, outcome_positions, read_value, with_derived
+from binrules.scoring import (
+    Columns,
+    Numbers,
+    evaluate,
+    leaf_table,
+    outcome_positions,
+    read_value,
+    score_at,
+    with_derived,
+)
 from binrules.scoring.values import Computed
 from binrules.stats import Floats
 
@@ -116,6 +126,8 @@ class RowSample(Sample):
         self.table, self.labels, self.classes = table, labels, labels.classes
         self.chosen = chosen
         self.label_summary = labels.summary
+        # The last `outcome_rows`, so that a card is measured without matching its rows again.
+        self._matched: dict[Hashable, NDArray[Any]] = {}
 
     @cached_property
     def totals(self) -> Floats:  # type: ignore[override]
@@ -144,10 +156,17 @@ class RowSample(Sample):
             table = DerivedTable(self.table, grouping.derived) if grouping.derived else self.table
             groups = complete_groups(read_groups(table, grouping.by, grouping.period), grouping.by)
             rows = np.bincount(groups.codes[self.labels.codes >= 0], minlength=len(groups.levels))
-        counted = card, with_derived(card, self.table.for_card(card)), self.labels, groups
-        by_score = tally_scores(*counted) if scores and card.has_points else ()
-        by_feature = tally_bins(*counted) if bins else ()
+        columns = with_derived(card, self.table.for_card(card))
+        by_score: Sequence[ScoreTable] = ()
+        if scores and card.has_points:
+            by_score = count_scores(self._scores(card, columns), self.labels, groups)
+        by_feature = tally_bins(card, columns, self.labels, groups) if bins else ()
         return Tallies(() if groups is None else groups.levels, rows, by_feature, by_score)
+
+    def _scores(self, card: Card, columns: Columns) -> NDArray[Any]:
+        if self._matched and set(keys := list(map(_binning_of, card.features))) <= {*self._matched}:
+            return score_at(card, [self._matched[key] for key in keys])
+        return np.asarray(evaluate(card, columns, outputs(card, "score"))["score"])
 
     def migration(self, old: Card, new: Card, same_bins: Mapping[str, Set[IdPair]]) -> Migration:
         return tally_migration(old, new, self.table, self.labels, same_bins)
@@ -160,15 +179,17 @@ class RowSample(Sample):
 
     def outcome_rows(self, features: Sequence[FeatureRules], seed: int) -> OutcomeRows:
         used: Any = slice(None) if self.labels.codes.min() >= 0 else self.labels.codes >= 0
-        columns = Computed(self.table)
+        columns, earlier = Computed(self.table), self._matched
+        keys = {feature: _binning_of(feature) for feature in features}
 
         def work(feature: FeatureRules) -> NDArray[Any]:
-            positions: NDArray[Any] = outcome_positions(feature, columns)[used]
-            return positions
+            known = earlier.get(keys[feature])
+            return outcome_positions(feature, columns) if known is None else known
 
-        positions = map_columns(work, features, self.table.rows)
-        steps = track(positions, "Fitting points", len(features))
-        return OutcomeRows(list(steps), self.labels.take(used))
+        steps = track(map_columns(work, features, self.table.rows), "Fitting points", len(features))
+        positions = list(steps)
+        self._matched = dict(zip(map(keys.get, features), positions, strict=True))
+        return OutcomeRows([each[used] for each in positions], self.labels.take(used))
 
     def days(self, column: str) -> tuple[Days, NDArray[Any]]:
         days = self.table.dates(column)[self.labels.codes >= 0]
@@ -178,7 +199,7 @@ class RowSample(Sample):
         return distinct.view(days.dtype)[order], rows[order]
 
     def scoring_between(self, card: Card, lowest: float, highest: float) -> Sample:
-        scores: Any = evaluate(card, self.table.for_card(card), outputs(card, "score"))["score"]
+        scores = self._scores(card, self.table.for_card(card))
         return self._where((lowest <= scores) & (scores <= highest))
 
     def split_at_day(self, column: str, first: Any) -> tuple[Sample, Sample]:
@@ -199,6 +220,14 @@ class RowSample(Sample):
         chosen = chosen & (self.labels.codes >= 0)
         rows = np.flatnonzero(chosen)
         return RowSample(self.table.take(rows), self.labels.take(rows), chosen)
+
+
+def _binning_of(feature: FeatureRules) -> Hashable:
+    """Return a key that two features share only if each row has the same position in both."""
+    tree = feature.tree
+    if tree.is_nested:
+        return feature
+    return tree.value, tree.tests, leaf_table(feature, "position").tobytes()
 
 
 def _is_equal(table: Table, value: Derived, number: float, card: Card | None) -> Mask:

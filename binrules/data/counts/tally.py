@@ -114,15 +114,6 @@ def _cross_count_parts(
     return np.concatenate([outcomes, goods[..., 2:] + bads[..., 2:]], axis=-1)
 
 
-def tally_scores(
-    card: Card, columns: Columns, labels: Labels, groups: Texts | None = None
-) -> list[ScoreTable]:
-    """Score the rows, and count them by their score."""
-    scores = evaluate(card, columns, outputs(card, "score"))["score"]
-    assert isinstance(scores, np.ndarray)
-    return count_scores(scores, labels, groups)
-
-
 def count_scores(
     scores: NDArray[Any], labels: Labels, groups: Texts | None = None
 ) -> list[ScoreTable]:

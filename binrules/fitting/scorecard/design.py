@@ -1,9 +1,10 @@
 """A logistic model's rows: one byte per feature and row, worked through a block at a time."""
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -19,7 +20,14 @@ _BLOCK_CELLS = 2**18
 _FEWEST_BLOCK_ROWS = 2_048
 _COUNTED_BLOCK_ROWS = 2**15
 # The table of two terms this large still stays in cache.
-_MOST_PACKED_OUTCOMES = 128
+_MOST_PAIRED_OUTCOMES = 128
+# So does the table of one term this large, which costs little beside its rows.
+_MOST_PACKED_OUTCOMES = 2**13
+_FEWEST_ROWS_PER_OUTCOME = 32
+# So many rows of each class give the information to within a few per cent.
+_FEWEST_THINNED_ROWS = 25_000
+_THINNED_ROWS_PER_COLUMN = 500
+_LEAST_THINNING = 8
 # Keeps `exp` finite after a step that went much too far.
 _LONGEST_ODDS = 500
 # Keeps the variance of a perfect fit invertible.
@@ -36,10 +44,14 @@ class Term:
 
 @dataclass(frozen=True)
 class Likelihood:
-    """The log-likelihood at one point, its gradient, and minus its second derivatives."""
+    """The log-likelihood at one point, its gradient, and minus its second derivatives.
+
+    `variance` is that of the number of goods. It is exact even where `information` is a guess.
+    """
 
     value: float
     gradient: Floats
+    variance: float
     information: Floats
 
 
@@ -85,22 +97,43 @@ class Design:
 
         Neighbours share a term, so that fewer pairs are counted.
         """
-        terms: list[Term] = []
-        for term, basis in zip(self.terms, bases, strict=True):
-            size = basis.shape[1]
-            if terms and terms[-1].basis.shape[1] * size <= _MOST_PACKED_OUTCOMES:
-                last = terms.pop()
-                both = [last.basis.repeat(size, axis=1), np.tile(basis, last.basis.shape[1])]
-                terms.append(Term(last.positions * size + term.positions, np.vstack(both)))
-            else:
-                terms.append(Term(term.positions, basis))
-        return replace(self, terms=terms)
+        terms = [Term(term.positions, basis) for term, basis in zip(self.terms, bases, strict=True)]
+        return replace(self, terms=_packed(terms, _MOST_PAIRED_OUTCOMES))
+
+    def thinned(self) -> "Design | None":
+        """Return evenly spaced goods and bads that stand for all rows, unless that saves little.
+
+        They depend on the order of the rows, so they serve only to find a starting point.
+        """
+        wanted = max(_FEWEST_THINNED_ROWS, _THINNED_ROWS_PER_COLUMN * self.width)
+        if len(self.signs) < _LEAST_THINNING * wanted:
+            return None
+        classes = [each for sign in (1, -1) if len(each := np.flatnonzero(self.signs == sign))]
+        chosen = [each[:: math.ceil(len(each) / wanted)] for each in classes]
+        sizes, rows = list(map(len, chosen)), np.concatenate(chosen)
+        weights = np.divide(list(map(len, classes)), sizes).repeat(sizes)
+        return Design(
+            [Term(term.positions.take(rows), term.basis) for term in self.terms],
+            self.signs[rows],
+            weights if self.weights is None else weights * self.weights[rows],
+            None if self.offset is None else self.offset[rows],
+            None if self.fractions is None else self.fractions[rows],
+        )
+
+    @cached_property
+    def products(self) -> Floats:
+        """The weighted sum of the products of every two columns."""
+
+        def work(columns: _Columns, block: slice) -> tuple[Floats]:
+            return (columns.products(None if self.weights is None else self.weights[block]),)
+
+        products: Floats = self._sum_over_blocks(work)[0]
+        return products
 
     @cached_property
     def covariance(self) -> Floats:
         """The weighted covariance of the columns after the intercept."""
-        products = self.likelihood(np.zeros(self.width)).information
-        moments = products / products[0, 0]
+        moments = self.products / self.products[0, 0]
         centred: Floats = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:])
         return centred
 
@@ -111,15 +144,12 @@ class Design:
         """
         if (spread := self.spread) is None:
             return information
-        rows, length = len(spread), max(_BLOCK_CELLS // self.width, _FEWEST_BLOCK_ROWS)
 
-        def work(start: int) -> Floats:
-            block = slice(start, min(start + length, rows))
-            columns = _Widened(self.terms, block)
+        def work(columns: _Columns, block: slice) -> tuple[Floats]:
             estimates = 1 / (1 + np.exp(np.minimum(columns.log_odds(coefficients), _LONGEST_ODDS)))
-            return columns.products(squared_errors(spread[block], estimates))
+            return (columns.products(squared_errors(spread[block], estimates)),)
 
-        variance = sum(map_columns(work, range(0, rows, length), rows))
+        (variance,) = self._sum_over_blocks(work)
         return information @ np.linalg.solve(variance + _NEXT_TO_NONE * information, information)
 
     def likelihood(self, coefficients: Floats, information: Floats | None = None) -> Likelihood:
@@ -127,39 +157,89 @@ class Design:
 
         Given `information` from nearby, that is kept, which saves most of the work.
         """
-        width, rows = self.width, len(self.signs)
-        kind: type[_Widened | _Counted] = _Counted
-        length = _COUNTED_BLOCK_ROWS
-        if width == 1 + len(self.terms):
-            kind, length = _Widened, max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS)
 
-        def work(start: int) -> tuple[float, Floats, Floats | float]:
-            block = slice(start, min(start + length, rows))
-            columns, signs = kind(self.terms, block), self.signs[block]
-            weights = 1.0 if self.weights is None else self.weights[block]
-            log_odds = columns.log_odds(coefficients)
+        def work(columns: _Columns, block: slice) -> tuple[Any, ...]:
+            signs = self.signs[block]
+            margins = columns.log_odds(coefficients)
             if self.offset is not None:
-                log_odds += self.offset[block]
-            margins = log_odds * signs
-            against = np.exp(-np.maximum(margins, -_LONGEST_ODDS))
-            hit = 1 / (1 + against)
-            miss = against * hit * weights
-            value = float((np.log(hit) * weights).sum())
-            residuals = miss * signs
+                margins += self.offset[block]
+            margins *= signs
+            np.maximum(margins, -_LONGEST_ODDS, out=margins)
+            miss = np.exp(-margins)  # So far, the odds against the row's class.
+            hit = 1 / (1 + miss)
+            miss *= hit
+            values, weights = np.log(hit), 1.0 if self.weights is None else self.weights[block]
+            if self.weights is not None:
+                miss *= weights
+                values *= weights
+            value, residuals = values.sum(), miss * signs
             if self.fractions is not None:
                 bads = self.fractions[block] * weights
-                value -= float(bads @ np.maximum(margins, -_LONGEST_ODDS))
+                value -= bads @ margins
                 residuals -= bads
-            gradient = columns.sums(residuals)
-            return value, gradient, columns.products(miss * hit) if information is None else 0.0
+            found = value, columns.sums(residuals), miss @ hit
+            return (*found, columns.products(miss * hit)) if information is None else found
 
-        value, gradient, products = 0.0, np.zeros(width), np.zeros((width, width))
-        for part in map_columns(work, range(0, rows, length), rows):
-            value += part[0]
-            gradient += part[1]
-            if information is None:
-                products += part[2]
-        return Likelihood(value, gradient, products if information is None else information)
+        if information is None:
+            return Likelihood(*self._sum_over_blocks(work))
+        value, gradient, variance = self._tightly_packed._sum_over_blocks(work)
+        return Likelihood(value, gradient, variance, information)
+
+    @cached_property
+    def _tightly_packed(self) -> "Design":
+        """The same columns in the fewest terms, for work that never counts pairs of terms."""
+        most = min(_MOST_PACKED_OUTCOMES, len(self.signs) // _FEWEST_ROWS_PER_OUTCOME)
+        return replace(self, terms=_packed(self.terms, most))
+
+    def _sum_over_blocks(self, work: "Callable[[_Columns, slice], tuple[Any, ...]]") -> list[Any]:
+        """Add up each result of the work on each block, in an order that no thread can change."""
+        width, rows = self.width, len(self.signs)
+        kind: type[_Columns] = _Counted
+        longest = _COUNTED_BLOCK_ROWS
+        if width == 1 + len(self.terms):
+            kind, longest = _Widened, max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS)
+        count = math.ceil(rows / longest)
+        blocks = (slice(rows * at // count, rows * (at + 1) // count) for at in range(count))
+        parts = map_columns(lambda block: work(kind(self.terms, block), block), blocks, rows)
+        totals = list(next(parts))
+        for part in parts:
+            totals = list(map(operator.iadd, totals, part))
+        return totals
+
+
+def _packed(terms: Sequence[Term], most_outcomes: int) -> list[Term]:
+    """Merge neighbours into terms of at most so many outcomes, with the same columns."""
+    packs: list[list[Term]] = []
+    outcomes = math.inf
+    for term in terms:
+        outcomes *= term.basis.shape[1]
+        if outcomes > most_outcomes:
+            packs.append([])
+            outcomes = term.basis.shape[1]
+        packs[-1].append(term)
+    return [reduce(_merged, pack) for pack in packs]
+
+
+def _merged(first: Term, second: Term) -> Term:
+    """Return the term whose outcomes are the pairs of these two's."""
+    size, other = first.basis.shape[1], second.basis.shape[1]
+    basis = np.vstack([first.basis.repeat(other, axis=1), np.tile(second.basis, size)])
+    return Term(_cells(first.positions, second.positions, (size, other)), basis)
+
+
+def _cells(first: NDArray[Any], second: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
+    """Return each row's cell in a flat table of this shape, in the narrowest type."""
+    cells = first.astype(np.min_scalar_type(math.prod(shape)))
+    cells *= shape[1]
+    np.add(cells, second, out=cells, casting="unsafe")
+    return cells
+
+
+def _sum_by(positions: NDArray[Any], weights: Floats | None, size: int) -> Floats:
+    """Return what `np.bincount` does, which takes twice as long, as it first seeks the range."""
+    sums = np.zeros(size)
+    np.add.at(sums, positions.astype(np.intp), 1.0 if weights is None else weights)
+    return sums
 
 
 class _Widened:
@@ -177,12 +257,13 @@ class _Widened:
     def sums(self, weights: Floats) -> Floats:
         return self.columns @ weights
 
-    def products(self, weights: Floats) -> Floats:
+    def products(self, weights: Floats | None) -> Floats:
         """Sum the weighted products of every two columns.
 
         Call this last, since the columns are scaled in place.
         """
-        self.columns *= np.sqrt(weights)
+        if weights is not None:
+            self.columns *= np.sqrt(weights)
         return self.columns @ self.columns.T
 
 
@@ -192,30 +273,34 @@ class _Counted:
     def __init__(self, terms: Sequence[Term], block: slice) -> None:
         self.positions = [term.positions[block] for term in terms]
         self.bases = [term.basis for term in terms]
-        self.bases[0] = np.insert(self.bases[0], 0, 1, axis=0)  # The intercept.
+        intercept = np.ones(self.bases[0].shape[1])
+        self.bases[0] = np.vstack([intercept, self.bases[0]])
         ends = accumulate(map(len, self.bases), initial=0)
         self.places = [slice(*each) for each in pairwise(ends)]
 
     def log_odds(self, coefficients: Floats) -> Floats:
-        total = np.zeros(len(self.positions[0]))
-        for positions, basis, place in zip(self.positions, self.bases, self.places, strict=True):
-            total += (coefficients[place] @ basis).take(positions, mode="wrap")
+        terms = zip(self.positions, self.bases, self.places, strict=True)
+        parts = ((coefficients[place] @ b).take(at, mode="wrap") for at, b, place in terms)
+        total: Floats = reduce(operator.iadd, parts)
         return total
 
     def sums(self, weights: Floats) -> Floats:
         terms = zip(self.positions, self.bases, strict=True)
-        return np.concatenate([b @ np.bincount(at, weights, b.shape[1]) for at, b in terms])
+        return np.concatenate([b @ _sum_by(at, weights, b.shape[1]) for at, b in terms])
 
-    def products(self, weights: Floats) -> Floats:
+    def products(self, weights: Floats | None) -> Floats:
         products = np.empty((self.places[-1].stop,) * 2)
         terms = list(zip(self.positions, self.bases, self.places, strict=True))
         for at, (positions, basis, place) in enumerate(terms):
             size = basis.shape[1]
-            products[place, place] = basis * np.bincount(positions, weights, size) @ basis.T
+            products[place, place] = basis * _sum_by(positions, weights, size) @ basis.T
             for theirs, other, across in terms[:at]:
                 shape = (other.shape[1], size)
-                cells = theirs.astype(np.min_scalar_type(math.prod(shape))) * size + positions
-                table = np.bincount(cells, weights, math.prod(shape)).reshape(shape)
+                cells = _cells(theirs, positions, shape)
+                table = _sum_by(cells, weights, math.prod(shape)).reshape(shape)
                 products[across, place] = other @ table @ basis.T
                 products[place, across] = products[across, place].T
         return products
+
+
+_Columns = _Widened | _Counted

@@ -365,7 +365,7 @@ def design_of(spec: Spec, features: Sequence[FeatureRules], rows: OutcomeRows) -
         spread = moments[:, :3] if weights_are_counts(spec) else moments[:, 3:]
         return replace(design, spread=spread / row_weights[0] ** 2)
     weights = rows.labels.weights
-    signs = np.where(rows.labels.codes, -1.0, 1.0)
+    signs = (1 - 2 * rows.labels.codes).astype(np.float64)
     return Design(
         terms, signs, None if weights is None else weights / row_weights[rows.labels.codes]
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,16 @@ from binrules.stats import Floats
 RIDGE = 1.0
 
 # Steps are measured in log-odds. The error after a Newton step is about its square.
-_LAST_STEP = 1e-5
-_SHORT_STEP = 0.3
+# This little is needed for the six digits of a p-value to be the same from any start.
+_TOLERANCE = 1e-9
+_ROUGH_TOLERANCE = 0.1
+# With fewer cells than this, exact steps are quicker than more and cheaper ones.
+_FEWEST_CELLS_TO_ESTIMATE = 2**19
 # Where the data is separable every step adds about 1 to the log-odds, without end.
 _MOST_STEPS = 20
 _MOST_STEPS_WITH_PRIOR = 200
 _MOST_HALVINGS = 30
+_MOST_EXCHANGES = 10
 _ROUNDING = 1e-12
 
 
@@ -60,12 +64,25 @@ def regress(design: Design, terms: Sequence[int], before: Regression | None = No
         among = design.covariance[np.ix_(terms, terms)]
         shares = np.linalg.solve(among, among.diagonal()).clip(0, 1)
         start = np.array([design.log_odds, *shares])
-    design, slopes = design.only(terms), np.arange(len(start)) > 0
-    solution = maximise(design, start, slopes)
+    whole, design, slopes = design, design.only(terms), np.arange(len(start)) > 0
+    ridge = np.diag(np.where(slopes, RIDGE, 0.0))
+    if len(design.signs) * design.width < _FEWEST_CELLS_TO_ESTIMATE:
+        solution = maximise(design, start, slopes)
+    else:
+        if thinned := design.thinned():
+            rough = maximise(thinned, start, slopes, Prior(start, ridge), within=_ROUGH_TOLERANCE)
+            point, guess = rough.coefficients, rough.information
+        else:  # As if every row had the same risk.
+            columns = [0, *(at + 1 for at in terms)]
+            point, guess = start, whole.products[np.ix_(columns, columns)]
+        nearby = design.likelihood(point, guess)
+        nearby = replace(nearby, information=guess * nearby.variance / guess[0, 0])
+        solution = maximise(design, point, slopes, nearby=nearby)
+        if solution.converged:  # Standard errors need the exact information.
+            solution = maximise(design, solution.coefficients, slopes)
     separated = not solution.converged
     if separated:
-        ridge = Prior(np.zeros(len(start)), np.diag(slopes * RIDGE))
-        solution = maximise(design, start, slopes, ridge)
+        solution = maximise(design, start, slopes, Prior(np.zeros(len(start)), ridge))
     used = ~slopes | (solution.coefficients.round(6) > 0)
     information = solution.information[np.ix_(used, used)]
     if not separated:
@@ -103,11 +120,13 @@ def maximise(
     prior: Prior | None = None,
     *,
     nearby: Likelihood | None = None,
+    within: float = _TOLERANCE,
 ) -> Solution:
     """Maximise the likelihood, holding the `bounded` coefficients at or above zero.
 
-    `nearby` is the likelihood at `start`. Given that, the information is recomputed only while
-    steps are long, and so is no basis for standard errors.
+    `nearby` is the likelihood at `start`, whose information may be a guess. Given that, the
+    information is only estimated for as long as the steps shrink fast, and so is no basis for
+    standard errors.
     """
     prior_or_flat = prior or Prior(start, np.zeros((len(start), len(start))))
     centre, precision = prior_or_flat.centre, prior_or_flat.precision
@@ -116,33 +135,53 @@ def maximise(
         return float((point - centre) @ precision @ (point - centre)) / 2
 
     point, here, reach = start, nearby or design.likelihood(start), design.reach
-    length = np.inf
-    for _ in range(_MOST_STEPS_WITH_PRIOR if prior else _MOST_STEPS):
+    lengths, steps_left = [np.inf] * 4, _MOST_STEPS_WITH_PRIOR if prior else _MOST_STEPS
+    while steps_left:
         information = here.information + precision
         pull = here.gradient - precision @ (point - centre)
         try:
-            goal = quadratic_optimum(information, information @ point + pull, bounded)
+            goal = quadratic_optimum(information, information @ point + pull, bounded, point)
         except np.linalg.LinAlgError:
             break
-        length, previous = np.abs((goal - point) * reach).max(), length
-        if previous < _LAST_STEP or length < _LAST_STEP**2:
+        lengths.append(length := np.abs((goal - point) * reach).max())
+        if length < within or (not nearby and lengths[-2] ** 2 < within / 10):
             return Solution(goal, information, converged=True)
-        reusable = nearby and length < min(_SHORT_STEP, previous / 2)
+        is_estimated = nearby and length < lengths[-5] / 10
+        steps_left -= not is_estimated
         to_beat = (here.value - penalty(point)) * (1 + _ROUNDING)
         for _ in range(_MOST_HALVINGS):
-            there = design.likelihood(goal, here.information if reusable else None)
+            there = design.likelihood(goal, here.information if is_estimated else None)
             if there.value - penalty(goal) >= to_beat:
                 break
             goal = (goal + point) / 2
-        point, here = goal, there
+        point, here = goal, _updated(here, there, goal - point) if is_estimated else there
     return Solution(point, here.information + precision, converged=False)
 
 
-def quadratic_optimum(curvature: Floats, linear: Floats, bounded: NDArray[np.bool_]) -> Floats:
+def _updated(here: Likelihood, there: Likelihood, step: Floats) -> Likelihood:
+    """Correct the information `there` by how the gradient fell along the step to it (BFGS)."""
+    information = here.information * (there.variance / here.variance)
+    fall, expected = here.gradient - there.gradient, information @ step
+    if min(fall @ step, expected @ step) <= 0:  # Only rounding can do that.
+        return there
+    changes = np.array([fall, expected])
+    correction = changes.T / [fall @ step, -expected @ step] @ changes
+    return replace(there, information=information + correction)
+
+
+def quadratic_optimum(
+    curvature: Floats, linear: Floats, bounded: NDArray[np.bool_], near: Floats | None = None
+) -> Floats:
     """Minimise x'Cx / 2 - l'x, with the bounded entries of x at or above zero."""
-    optimum = np.asarray(np.linalg.solve(curvature, linear), np.float64)
-    if (optimum[bounded] >= 0).all():
-        return optimum
+    # Most often the same entries are at zero as `near`, or a few exchanges find those that are.
+    is_held = bounded & (near is not None and near <= 0)
+    for _ in range(_MOST_EXCHANGES):
+        optimum, moving = np.zeros(len(linear)), ~is_held
+        optimum[moving] = np.linalg.solve(curvature[moving][:, moving], linear[moving])
+        is_wrong = np.where(is_held, linear > curvature @ optimum, bounded & (optimum < 0))
+        if not is_wrong.any():
+            return optimum
+        is_held ^= is_wrong
     from scipy.optimize import nnls  # Slow to import, and often not needed.
 
     # With the free entries first, the factor's last block is the problem in the rest alone.
