@@ -20,6 +20,7 @@ DECIMALS = 6
 
 # Chi-square divides by no less than this, so that a nearly empty cell can't dominate it.
 _LEAST_EXPECTED = 0.5
+_TINY = np.finfo(np.float64).tiny
 
 
 def woe(counts: ArrayLike, row_weight: float | Floats = 1.0) -> Floats:
@@ -114,7 +115,7 @@ def chi_squares(left: ArrayLike, right: ArrayLike) -> Floats:
     """
     first, second = np.asarray(left, np.float64), np.asarray(right, np.float64)
     first_rows, second_rows = first.sum(-1, keepdims=True), second.sum(-1, keepdims=True)
-    rows = np.maximum(first_rows + second_rows, np.finfo(np.float64).tiny)
+    rows = np.maximum(first_rows + second_rows, _TINY)
     shares = (first + second) / rows
     excess = (first * second_rows - second * first_rows) / rows
     weight = 1 / np.maximum(shares * first_rows, _LEAST_EXPECTED)
@@ -181,9 +182,8 @@ def log_likelihoods(counts: ArrayLike) -> Floats:
     The last axis is the class.
     """
     table = np.asarray(counts, dtype=np.float64)
-    tiny = np.finfo(np.float64).tiny
-    shares = table / np.maximum(table.sum(-1, keepdims=True), tiny)
-    parts: Floats = (table * np.log(np.maximum(shares, tiny))).sum(-1)
+    shares = table / np.maximum(table.sum(-1, keepdims=True), _TINY)
+    parts: Floats = (table * np.log(np.maximum(shares, _TINY))).sum(-1)
     return parts
 
 

@@ -26,6 +26,7 @@ class _Split(NamedTuple):
     bins: list[Placed]
     special: list[Placed]
     cells: list[Placed]
+    values: list[tuple[Path, object]]
     input_type: ValueType
 
 
@@ -94,7 +95,7 @@ def _segment_problems(spec: Node, segments: list[Placed]) -> Problems:
 
 
 def _split_problems(parts: _Split) -> Problems:
-    path, split, bins, special, cells, input_type = parts
+    path, split, bins, special, cells, values, input_type = parts
     if split.get("kind") == "numeric":
         if split.get("bins") in ((), []):
             yield (*path, "bins"), "a numeric column needs at least one bin"
@@ -112,13 +113,15 @@ def _split_problems(parts: _Split) -> Problems:
                 yield (*at, "values"), "is required"
             if _cuts(cell):
                 yield at, "a categorical bin has 'values', not a cut"
-    yield from _value_problems(input_type, cells)
+    yield from _value_problems(input_type, values)
     yield from _repeated(special, "special group")
 
     for at, cell in cells:
         shared = cell.get("as_bin")
         if isinstance(shared, int) and not 0 <= shared < len(bins):
             yield (*at, "as_bin"), f"there is no bin {shared}: the {len(bins)} bins count from 0"
+        if shared is None and cell.get("split") is None:
+            continue
         for delegate in ("as_bin", "split"):
             if cell.get(delegate) is not None:
                 for key in _OUTCOME_KEYS:
@@ -149,9 +152,9 @@ def _cut_problems(ranges: list[Placed]) -> Problems:
             previous = edge
 
 
-def _value_problems(expected: str, cells: list[Placed]) -> Problems:
+def _value_problems(expected: str, values: list[tuple[Path, object]]) -> Problems:
     holders: dict[object, Path] = {}
-    for at, value in _values(cells):
+    for at, value in values:
         if value_type(value) != expected:
             yield at, f"{value!r} is {value_type(value)}, but this column's values are {expected}"
         elif value in holders:
@@ -221,12 +224,12 @@ def _cleaning_problems(spec: Node, splits: list[_Split], types: dict[str, ValueT
             yield from _entry_problems(path, entry, types[name])
     if written_as == 1 or spec.get("strip_cells"):
         return  # Format 1 let a bin list a value that was also read as missing.
-    for split in splits:
+    for split in (each for each in splits if each.values):
         name = tested_by(split.node)
         entry = entries.get(name, {}) if isinstance(name, str) else {}
         cleaning = cleaning_of(entry, split.input_type, written_as)
         missing = {*cleaning.words, *cleaning.codes}
-        for at, value in _values(split.cells):
+        for at, value in split.values:
             if value in missing:
                 yield at, f"{value!r} means missing; to list it, set 'missing' under 'inputs'"
             elif cleaning.trim and isinstance(value, str) and value != value.strip(SPACE):
@@ -296,10 +299,11 @@ def _repeated(nodes: list[Placed], noun: str) -> Problems:
 def _splits(path: Path, split: Node) -> Iterator[_Split]:
     bins, special = children(path, split, "bins"), children(path, split, "special")
     cells = bins + special + _child(path, split, "missing") + _child(path, split, "other")
+    values = list(_values(cells))
     input_type: ValueType = "number"
     if split.get("kind") != "numeric":
-        input_type = next((value_type(value) for _, value in _values(cells)), "text")
-    yield _Split(path, split, bins, special, cells, input_type)
+        input_type = next((value_type(value) for _, value in values), "text")
+    yield _Split(path, split, bins, special, cells, values, input_type)
     if _level(path) < limits.LEVELS:
         for at, cell in bins:
             for inner in _child(at, cell, "split") if cell.get("split") else ():
@@ -312,7 +316,7 @@ def _level(path: Path) -> int:
 
 def _values(cells: list[Placed]) -> Iterator[tuple[Path, object]]:
     for at, cell in cells:
-        if isinstance(values := cell.get("values"), list | tuple):
+        if (values := cell.get("values")) and isinstance(values, list | tuple):
             here = (*at, "values")
             yield from ((here, value) for value in values if isinstance(value, str | int | float))
 

@@ -74,16 +74,16 @@ def _layout(split: dict[str, Any]) -> dict[str, Any]:
 
 def _without(node: Any, keys: frozenset[str]) -> Any:
     """Return plain data without these keys, alike for a model and for its document."""
-    if isinstance(node, (str, bool)):
-        return node
     if isinstance(node, (int, float)):
-        return plain_number(node)
+        return node if isinstance(node, bool) else plain_number(node)
     if isinstance(node, (list, tuple)):
         return [item if type(item) is str else _without(item, keys) for item in node]
+    if isinstance(node, str):
+        return node
     return {
         key: _without(value, keys)
         for key, value in as_node(node).items()
-        if value is not None and key not in keys and value != () and value != []
+        if key not in keys and value is not None and value != () and value != []
     }
 
 

@@ -11,6 +11,7 @@ _SLACK = 1 / 20
 _FINE_SLACK = 1 / 3
 _FINE_FROM = 20
 _TRIMMED_SHARE = 0.01
+_SIDES = np.array([[-1.0], [0], [1]])
 
 _LARGEST = np.finfo(np.float64).max
 _EXACT_POWER = 22  # 1e22 is the last power of ten that a double holds exactly.
@@ -47,11 +48,10 @@ def quantile_cuts(values: Distribution, bins: int) -> Floats:
 
 def round_cuts(values: Distribution, ranks: Floats, slack: Floats | float) -> Floats:
     """Return the roundest number within `slack` rows of each rank."""
-    picked = values.value_at(ranks)
-    low, high = values.value_at(ranks - slack), values.value_at(ranks + slack)
+    low, picked, high = values.value_at(ranks + slack * _SIDES)
     has_room = low < high
     picked[has_room] = shortest_decimals(low[has_room], high[has_room])
-    return picked
+    return np.asarray(picked)
 
 
 def width_cuts(values: Distribution, bins: int) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -51,6 +52,11 @@ class ColumnBins:
     other: Floats | None = None
     warnings: Sequence[str] = ()
     one_bin: str | None = None  # Why there is one bin, where the periods explain it.
+
+    @cached_property
+    def filled_bins(self) -> dict[int, list[float]]:
+        """The effective rows of each bin that has any, by its position."""
+        return {at: e for at, e in enumerate(self.limits.rows(self.table).tolist()) if any(e)}
 
 
 @dataclass(frozen=True)

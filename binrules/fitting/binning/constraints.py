@@ -91,8 +91,10 @@ class Constraints:
 
     def are_thin(self, rows: Floats) -> NDArray[np.bool_]:
         """Apply `is_thin` to an array whose first axis is the class."""
-        has_few = (rows.min(axis=0) < _AMPLE_PER_CLASS * _TOLERANCE) & self.doubts_luck
-        thin: NDArray[Any] = rows.sum(axis=0) < np.where(has_few, self.wide_rows, self.ample_rows)
+        sizes = rows.sum(axis=0)
+        thin: NDArray[Any] = sizes < self.ample_rows
+        if self.doubts_luck:
+            thin |= (sizes < self.wide_rows) & (rows.min(axis=0) < _AMPLE_PER_CLASS * _TOLERANCE)
         return thin
 
     def stands(self, rows: Sequence[float], neighbours: Bins) -> bool:

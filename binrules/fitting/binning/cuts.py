@@ -67,7 +67,7 @@ class Cutting:
 
         Any cut in a gap parts the same rows, so this need not wait for `cuts`.
         """
-        rough = {self.candidates[edge - 1] for edge in self.partition.edges[1:-1]}
+        rough = {self.candidates.item(edge - 1) for edge in self.partition.edges[1:-1]}
         return values.counts(np.array(sorted({*rough, *self.given}), np.float64))
 
 
@@ -143,7 +143,7 @@ def _prepare(
     if given:
         candidates = np.union1d(candidates, given)
     rows = limits.rows(values.counts(candidates))
-    filled = np.flatnonzero(rows.any(axis=1))
+    filled = rows.sum(axis=1).nonzero()[0]
     chosen = candidates[filled[:-1]]
     forced = set()
     for cut in given:
@@ -193,14 +193,11 @@ def _severe_tails(values: Distribution, limits: Constraints) -> Floats:
     inward = np.array([*sizes, values.rows / _QUANTILES * 2])
     ranks = np.concatenate([inward, values.rows - inward[::-1]])
     cells = limits.rows(values.counts(values.value_at(ranks)))
-    severe = []
-    for end, own in ((cells, ranks), (cells[::-1], ranks[::-1])):
-        sums = end[: len(inward)].cumsum(axis=0)
-        tails = sums[:-1]
-        is_severe = likelihood_ratios(tails, sums[-1] - tails) >= limits.beyond_doubt
-        if is_severe.any():
-            severe += own[: len(sizes)].tolist()
-    return round_cuts(values, np.array(severe), sizes[0] / 2) if severe else np.empty(0)
+    sums = np.array([cells, cells[::-1]])[:, : len(inward)].cumsum(axis=1)  # From each end.
+    tails = sums[:, :-1]
+    is_severe = (likelihood_ratios(tails, sums[:, -1:] - tails) >= limits.beyond_doubt).any(axis=1)
+    severe = np.array([ranks, ranks[::-1]])[is_severe, : len(sizes)].ravel()
+    return round_cuts(values, severe, sizes[0] / 2) if len(severe) else severe
 
 
 def _quantiles(values: Distribution, count: int) -> Floats:

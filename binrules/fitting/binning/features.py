@@ -26,6 +26,7 @@ from binrules.fitting.binning.options import (
     FeatureOptions,
     OptionsByFeature,
     as_cleaned,
+    names_values,
 )
 from binrules.rules import FeatureRules, lower
 from binrules.spec import FORMAT, from_dict
@@ -173,7 +174,8 @@ def _write_bin_reasons(feature: dict[str, Any], reasons: Sequence[BinReason]) ->
 def _fit_split(
     source: Column, counter: Counter, whole: Counter, options: FeatureOptions
 ) -> FittedSplit:
-    options = as_cleaned(options, whole.cleaning_of(source.name, source.type))
+    if names_values(options):
+        options = as_cleaned(options, whole.cleaning_of(source.name, source.type))
     if counter.applicants:
         column = bin_applicants(source, counter, counter.applicants, options)
     else:

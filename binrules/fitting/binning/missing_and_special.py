@@ -39,10 +39,10 @@ def place_outcomes(column: ColumnBins, options: FeatureOptions, *, is_inner: boo
         wanted.append((("other",), column.other, options.other))
 
     def place(path: Path, weights: Floats, placement: Placement) -> Placed:
-        if placement == "auto" and column.table.any():
+        if placement == "auto" and column.filled_bins:
             if path == ("missing",) and _is_risk_unknown(column, weights):
-                riskiest = _place(column, path, weights, "riskiest")
-                return replace(riskiest, reason="too few rows to judge: joins the riskiest bin")
+                reason = "too few rows to judge: joins the riskiest bin"
+                return Placed(path, weights, _riskiest_bin(column), reason)
             if is_inner and not weights.any():
                 return _typical_bin(column, path, weights)
         return _place(column, path, weights, placement)
@@ -66,7 +66,7 @@ def joined_table(column: ColumnBins, placed: list[Placed]) -> Floats:
 def _without_luck(column: ColumnBins, code: Placed) -> Placed:
     """Join a code to the most similar bin if a few rows would give it the most or least points."""
     limits = column.limits
-    bins = [each for each in limits.rows(column.table).tolist() if any(each)]
+    bins = list(column.filled_bins.values())
     if not limits.is_lucky_extreme(limits.rows(code.weights).tolist(), bins):
         return code
     similar = _place(column, code.path, code.weights, "similar")
@@ -87,9 +87,7 @@ def _typical_bin(column: ColumnBins, path: Path, weights: Floats) -> Placed:
 
     WOE 0 would cancel what the first column says, so the row keeps its outer bin's risk.
     """
-    rows = column.limits.rows(column.table)
-    bins = {at: each for at, each in enumerate(rows.tolist()) if any(each)}
-    outer = rows.sum(axis=0).tolist()
+    bins, outer = column.filled_bins, column.limits.rows(column.table).sum(axis=0).tolist()
     typical = min(bins, key=lambda at: rate_distance(outer, bins[at]))
     return Placed(path, weights, typical, "no rows: joins the bin most like the outer one")
 
@@ -99,14 +97,12 @@ def _place(column: ColumnBins, path: Path, weights: Floats, placement: Placement
         return Placed(path, weights, _named_bin(column, placement, path), "the bin that was named")
     if placement in ("own", "neutral") or (placement != "riskiest" and not any(weights.tolist())):
         return Placed(path, weights, is_neutral=placement == "neutral")
-    limits = column.limits
+    limits, bins = column.limits, column.filled_bins
+    if bins and placement == "riskiest":
+        return Placed(path, weights, _riskiest_bin(column), "the riskiest bin")
     rows = limits.rows(weights).tolist()
-    bins = {at: each for at, each in enumerate(limits.rows(column.table).tolist()) if any(each)}
-    if not bins or (placement != "riskiest" and not any(rows)):
+    if not (bins and any(rows)):
         return Placed(path, weights)
-    if placement == "riskiest":
-        riskiest = max(bins, key=lambda at: event_rates([bins[at]]))
-        return Placed(path, weights, riskiest, "the riskiest bin")
     similar = min(bins, key=lambda at: rate_distance(rows, bins[at]))
     if placement == "auto" and limits.stands(rows, [bins[similar]]):
         return Placed(path, weights)
@@ -114,6 +110,11 @@ def _place(column: ColumnBins, path: Path, weights: Floats, placement: Placement
     return Placed(
         path, weights, similar, f"{cause}the most similar bin", is_too_small=placement == "auto"
     )
+
+
+def _riskiest_bin(column: ColumnBins) -> int:
+    rates = event_rates(list(column.filled_bins.values()))
+    return list(column.filled_bins)[rates.index(max(rates))]
 
 
 def _named_bin(column: ColumnBins, named: NamedBin, path: Path) -> int:

@@ -35,6 +35,8 @@ TrendOption = Literal["auto", "monotonic", "ascending", "descending", "peak", "v
 
 MOST_CANDIDATES = 100_000
 _UNSUPERVISED = ("quantile", "width")
+# The options that can name a column's values.
+_LISTS, _PLACES = ("special", "groups", "order"), {"missing", "other", "special_to"}
 _MIN_ROWS = 30
 # On small data the default falls to this share of the rows, but no lower than a handful.
 _SMALL_SHARE, _HANDFUL = 0.05, 5
@@ -342,12 +344,22 @@ def as_cleaned(options: FeatureOptions, cleaning: Cleaning) -> FeatureOptions:
             return cleaning.text(given)
         return None if given in cleaning.codes else given
 
-    listing = ("special", "groups", "order")
-    keys = [key for key in listing if getattr(options, key) not in (None, (), "auto")]
-    update = {key: clean(getattr(options, key)) or () for key in keys}
-    for key in {"missing", "other", "special_to"} & options.model_fields_set:
+    update = {
+        key: clean(getattr(options, key)) or () for key in _LISTS if _lists_values(options, key)
+    }
+    for key in _PLACES & options.model_fields_set:
         update[key] = _trimmed_placement(getattr(options, key), cleaning)
     return options.model_copy(update=update)
+
+
+def names_values(options: FeatureOptions) -> bool:
+    """Tell whether the options have anything for `as_cleaned` to clean."""
+    is_placed = bool(_PLACES & options.model_fields_set)
+    return is_placed or any(_lists_values(options, key) for key in _LISTS)
+
+
+def _lists_values(options: FeatureOptions, key: str) -> bool:
+    return getattr(options, key) not in (None, (), "auto")
 
 
 def _trimmed_placement(placement: Any, cleaning: Cleaning) -> Any:

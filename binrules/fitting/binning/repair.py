@@ -19,6 +19,8 @@ from binrules.spec.evidence import Trend
 from binrules.spec.trends import ALLOWED, DIRECTIONS, MONOTONE, Bins, event_rates, follows
 from binrules.stats import chi_square, log_likelihood
 
+_Counts = list[list[float]]
+
 
 class _Merge(NamedTuple):
     """The removal of an edge, for the sake of the bin at `start`. The lowest rank goes first."""
@@ -31,13 +33,14 @@ class _Merge(NamedTuple):
 
 def repair(partition: Partition) -> None:
     """Merge and split a method's bins until they meet the constraints, as far as they can."""
-    _join_weak_bins(partition, judges_turn=False)
+    bins = partition.bins()  # Each step keeps these counts up to date.
+    _join_weak_bins(partition, bins, judges_turn=False)
     # These methods have already weighed the evidence for their turn.
-    _hold_trend(partition, keeps_turn=partition.limits.options.method in ("optimal", "ks"))
-    _merge_to_limits(partition)
-    while _join_weak_bins(partition, judges_turn=True):
-        _hold_trend(partition, keeps_turn=False)
-        _merge_to_limits(partition)
+    _hold_trend(partition, bins, keeps_turn=partition.limits.options.method in ("optimal", "ks"))
+    _merge_to_limits(partition, bins)
+    while _join_weak_bins(partition, bins, judges_turn=True):
+        _hold_trend(partition, bins, keeps_turn=False)
+        _merge_to_limits(partition, bins)
     _add_bins(partition)
 
 
@@ -48,13 +51,14 @@ def rate_distance(first: list[float], second: list[float]) -> float:
     return round(sum(gaps), 12)
 
 
-def _merge_to_limits(partition: Partition) -> None:
+def _merge_to_limits(partition: Partition, bins: _Counts) -> None:
     if partition.limits.critical or len(partition) > partition.max_bins:
         merge_alike(partition)
+        bins[:] = partition.bins()
 
 
 def _merge_in_turn(
-    partition: Partition, bins: list[list[float]], judge: Callable[[int], _Merge | None]
+    partition: Partition, bins: _Counts, judge: Callable[[int], _Merge | None]
 ) -> None:
     """Make the merges that `judge` asks for at each position in `bins`, the most urgent first.
 
@@ -81,12 +85,12 @@ def _merge_in_turn(
             judge_between(left - 1, left + 3)
 
 
-def _join_weak_bins(partition: Partition, *, judges_turn: bool) -> bool:
+def _join_weak_bins(partition: Partition, bins: _Counts, *, judges_turn: bool) -> bool:
     """Merge each bin that doesn't stand with its more similar neighbour, the smallest first.
 
     Return whether there was any.
     """
-    edges, bins, limits = partition.edges, partition.bins(), partition.limits
+    edges, limits = partition.edges, partition.limits
     if all(map(limits.is_ample, bins)):
         return False
     fixed, before = {0, partition.size, *partition.forced}, len(bins)
@@ -112,9 +116,9 @@ def _join_weak_bins(partition: Partition, *, judges_turn: bool) -> bool:
     return len(bins) < before
 
 
-def _hold_trend(partition: Partition, *, keeps_turn: bool) -> None:
+def _hold_trend(partition: Partition, bins: _Counts, *, keeps_turn: bool) -> None:
     """Merge the neighbours that run against the best shape, the most alike first."""
-    trend, edges, bins = partition.trend, partition.edges, partition.bins()
+    trend, edges = partition.trend, partition.edges
     if follows(event_rates(bins), "monotonic" if trend == "auto" and not keeps_turn else trend):
         return
     shape, before_turn = best_shape(bins, trend, partition.limits.options.turn_cost)

@@ -6,6 +6,7 @@ Only the column's values and how often they occur are judged, never the target.
 import re
 from dataclasses import dataclass
 from itertools import pairwise
+from math import isinf
 from typing import Literal
 
 import numpy as np
@@ -26,6 +27,8 @@ _STEEP_FALL = 1.5
 # The gap before a far code is at least this many of the mean steps between the other values.
 _FEWEST_STEPS = 10
 _LEAST_GAP = 0.1
+# Values are read this many at a time, which is all that a column without ties needs.
+_GLANCE = 16
 
 _LONG_FILLER = re.compile(r"99+\d|(\d)\1{3,}|777|888|9{3,}\.9+")
 _SHORT_FILLER = re.compile(r"9[5-9]|99\.9+")
@@ -40,17 +43,8 @@ class _Value:
     rows: float
 
     @property
-    def digits(self) -> str:
-        return repr(abs(self.number)).removesuffix(".0")
-
-    @property
-    def is_filler(self) -> bool:
-        """Tell whether it is what people type to fill a field, such as 98, 999 or 8888."""
-        return any(each.fullmatch(self.digits) for each in (_LONG_FILLER, _SHORT_FILLER))
-
-    @property
     def can_be_code(self) -> bool:
-        return self.low == self.number and (self.number.is_integer() or self.is_filler)
+        return self.low == self.number and (self.number.is_integer() or _is_filler(self.number))
 
     @property
     def repeats(self) -> bool:
@@ -63,7 +57,7 @@ def likely_codes(values: Distribution) -> list[float]:
     They are a few repeated values far beyond the rest, or a few negative whole numbers in a column
     that is otherwise not negative.
     """
-    if len(values.values) and np.isinf(values.values[[0, -1]]).any():
+    if len(values.values) and (isinf(values.values[0]) or isinf(values.values[-1])):
         values = values.without([-np.inf, np.inf])
     codes: list[float] = []
     # Codes at one end stretch the column's range, which can hide those at the other.
@@ -75,15 +69,15 @@ def likely_codes(values: Distribution) -> list[float]:
 
 def _outermost(values: Distribution, end: Literal["low", "high"], count: int) -> list[float]:
     """List up to `count` distinct values, from one end inward."""
-    ascending, numbers = values.values, list[float]()
-    at = 0 if end == "low" else len(ascending) - 1
-    while len(numbers) < count and 0 <= at < len(ascending):
-        numbers.append(float(ascending[at]))
+    rest, numbers = values.values, list[float]()
+    while len(numbers) < count and len(rest):
         if end == "low":
-            at = int(ascending.searchsorted(numbers[-1], "right"))
+            numbers += dict.fromkeys(rest[:_GLANCE].tolist())
+            rest = rest[rest.searchsorted(numbers[-1], "right") :]
         else:
-            at = int(ascending.searchsorted(numbers[-1], "left")) - 1
-    return numbers
+            numbers += dict.fromkeys(rest[: -_GLANCE - 1 : -1].tolist())
+            rest = rest[: rest.searchsorted(numbers[-1], "left")]
+    return numbers[:count]
 
 
 def _with_rows(values: Distribution, numbers: list[float]) -> list[_Value]:
@@ -96,38 +90,50 @@ def _with_rows(values: Distribution, numbers: list[float]) -> list[_Value]:
 def _far_codes(values: Distribution, end: Literal["low", "high"]) -> list[float]:
     """Find the codes that a wide gap parts from the rest of the column, at one end."""
     numbers = _outermost(values, end, _MOST_FAR_CODES + 1)
+    if len(numbers) < 2:
+        return []
+    other_end = values.values.item(-1 if end == "low" else 0)
     for count in range(len(numbers) - 1, 0, -1):
-        edge = numbers[count]
-        spread = abs(edge - float(values.values[-1 if end == "low" else 0]))
-        gap, size = abs(numbers[count - 1] - edge), max(spread, abs(edge))
-        if not spread or gap < _LEAST_GAP * size:
+        number, edge = numbers[count - 1], numbers[count]
+        gap, spread = abs(number - edge), abs(edge - other_end)
+        size = max(spread, abs(edge))
+        if not spread or gap < _LEAST_GAP * size or gap < _least_gap(number) * size:
             continue
         outer = _with_rows(values, numbers[:count])
-        nearest = outer[-1]
-        if not (nearest.repeats and nearest.can_be_code) or gap < _least_gap(nearest) * size:
+        if not (outer[-1].repeats and outer[-1].can_be_code):
             continue
         # Among a few spaced values, such as terms or prices, a wide gap is nothing unusual.
         steps = np.count_nonzero(values.values[1:] != values.values[:-1]) - count
         # Nor can the values that don't look like codes rival the rest in number.
-        amounts = sum(not each.is_filler for each in outer)
+        amounts = sum(not _is_filler(each.number) for each in outer)
         if gap * steps >= _FEWEST_STEPS * spread and steps >= 2 * amounts:
-            beyond = (each for each in outer if each.repeats or each.is_filler)
+            beyond = (each for each in outer if each.repeats or _is_filler(each.number))
             return [each.number for each in beyond if each.can_be_code]
     return []
 
 
-def _least_gap(value: _Value) -> float:
+def _digits(number: float) -> str:
+    return repr(abs(number)).removesuffix(".0")
+
+
+def _is_filler(number: float) -> bool:
+    """Tell whether a number is what people type to fill a field, such as 98, 999 or 8888."""
+    digits = _digits(number)
+    return bool(_LONG_FILLER.fullmatch(digits) or _SHORT_FILLER.fullmatch(digits))
+
+
+def _least_gap(number: float) -> float:
     """Return the gap that makes a value a code, as a multiple of the size of the other values.
 
     The more it looks like a code, the nearer it may lie.
     """
-    if _LONG_FILLER.fullmatch(value.digits):
+    if _LONG_FILLER.fullmatch(_digits(number)):
         return _LEAST_GAP
-    if value.number == 0:  # As for "no score" below scores from 300 to 850.
+    if number == 0:  # As for "no score" below scores from 300 to 850.
         return 1 / 3
-    if value.is_filler:  # 98 is a code among counts, but an age among ages.
+    if _is_filler(number):  # 98 is a code among counts, but an age among ages.
         return 0.6
-    is_round = value.number % 10 == 0  # Caps and real amounts are round: 100, 360 or 250,000.
+    is_round = number % 10 == 0  # Caps and real amounts are round: 100, 360 or 250,000.
     return 50 if is_round else 5
 
 
