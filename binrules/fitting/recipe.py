@@ -45,6 +45,7 @@ SHARED_BY_SEGMENTS = frozenset(
 
 # Few features need finer bins to rank rows. Any cost above 0 still keeps noise in one bin.
 _BIN_COST_IN_A_SMALL_CARD = 0.01
+_FEATURE_DEFAULTS = FeatureOptions.model_construct()
 
 
 _PairCount = Annotated[Annotated[int, Field(ge=0)] | Literal["auto"], or_say("a count, or auto")]
@@ -205,7 +206,7 @@ class Recipe(RejectOptions, CardOptions, BinOptions, DataOptions):
             options["kind"] = "categorical"
         if name is not None and (own := self.overrides.get(name)):
             options |= {key: getattr(own, key) for key in own.model_fields_set}
-        return FeatureOptions.model_construct(**options).settled(rows)
+        return _FEATURE_DEFAULTS.model_copy(update=options).settled(rows)
 
 
 def build_recipe(base: Recipe | PathLike | None, options: Mapping[str, Any]) -> Recipe:

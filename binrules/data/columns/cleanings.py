@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from binrules.data.columns.numbers import is_number
@@ -24,12 +25,16 @@ def asked_cleaning(na: Iterable[Any] = (), trim: bool = True) -> Cleaning:
 def with_spelt_codes(cleaning: Cleaning, read_number: Callable[[str], float]) -> Cleaning:
     """Add the value of each word that spells a number, so that it matches however it is written."""
     codes, known = set(cleaning.codes), {str(plain_number(each)) for each in cleaning.codes}
-    for word in set(cleaning.words) - known:
+    words = set(cleaning.words) - known - {""}
+    if not (words or codes):
+        return cleaning
+    for word in words:
         with suppress(ValueError, OverflowError):
             codes.add(read_number(word) + 0.0)
     return replace(cleaning, codes=tuple(sorted(filter(math.isfinite, codes))))
 
 
+@lru_cache
 def for_type(cleaning: Cleaning, value_type: ValueType) -> Cleaning:
     """Return the part of an asked cleaning that bears on a column of this type."""
     if value_type == "text":

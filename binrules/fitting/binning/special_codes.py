@@ -44,7 +44,7 @@ class _Value:
 
     @property
     def can_be_code(self) -> bool:
-        return self.low == self.number and (self.number.is_integer() or _is_filler(self.number))
+        return self.low == self.number and _is_spelt_like_code(self.number)
 
     @property
     def repeats(self) -> bool:
@@ -122,6 +122,10 @@ def _is_filler(number: float) -> bool:
     return bool(_LONG_FILLER.fullmatch(digits) or _SHORT_FILLER.fullmatch(digits))
 
 
+def _is_spelt_like_code(number: float) -> bool:
+    return number.is_integer() or _is_filler(number)
+
+
 def _least_gap(number: float) -> float:
     """Return the gap that makes a value a code, as a multiple of the size of the other values.
 
@@ -142,7 +146,7 @@ def _negatives(values: Distribution) -> list[float]:
     if not len(values.values) or not values.values[0] < 0 < values.values[-1]:
         return []
     numbers = _outermost(values, "low", _MOST_NEGATIVE_CODES + 3)
-    if numbers[-1] < 0:
+    if numbers[-1] < 0 or not any(_is_spelt_like_code(each) for each in numbers if each < 0):
         return []
     lowest = _with_rows(values, numbers)
     negative = [each for each in lowest if each.low < 0]
