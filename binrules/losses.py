@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.stats import Floats, significant
+from binrules.stats import Floats, kish, significant
 
 MOMENTS = [(of_weight, of_loss) for of_weight in (1, 2) for of_loss in (0, 1, 2)]
 """The powers of a row's weight w and loss y that are summed: w, wy, wy², w², w²y and w²y²."""
@@ -44,7 +44,7 @@ def squared_errors(moments: Floats, estimates: Floats | float) -> Floats:
 
 def effective_rows(total: Floats) -> float:
     """Return how many equal rows hold the evidence of rows with these moments (Kish, 1965)."""
-    return significant(total[0] ** 2 / total[3], 8) if total[3] else 0.0
+    return significant(float(kish(total[0], total[3])), 8) if total[3] else 0.0
 
 
 def variance(total: Floats) -> float:

@@ -62,10 +62,8 @@ class Estimate:
 
 
 def effective_rows(table: ScoreTable) -> Floats:
-    """Return the effective number (Kish, 1965) of goods and of bads."""
-    totals = table.counts.sum(axis=0)
-    rows: Floats = totals / np.maximum(table.squares.sum(axis=0), _TINY) * totals
-    return rows
+    """Return the effective number of goods and of bads."""
+    return stats.kish(table.counts.sum(axis=0), table.squares.sum(axis=0))
 
 
 def placements(counts: Floats) -> Floats:
@@ -125,7 +123,7 @@ def trials(table: ScoreTable, probabilities: Floats) -> Floats:
     has_rows = counts.any(axis=0)
     usual = np.full(2, squares.sum() / counts.sum())
     usual[has_rows] = squares.sum(axis=0)[has_rows] / counts.sum(axis=0)[has_rows]
-    rows = counts / np.maximum(squares, _TINY) * counts
+    rows = stats.kish(counts, squares)
     by_range = (counts + _BORROWED_ROWS * usual) / (rows + _BORROWED_ROWS)
     of_good, of_bad = by_range.repeat(np.diff(starts, append=len(table.scores)), axis=0).T
     row_weights = (1 - probabilities) * of_bad + probabilities * of_good

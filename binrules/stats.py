@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -199,6 +200,12 @@ def likelihood_ratios(left: ArrayLike, right: ArrayLike) -> Floats:
 def tidy_counts(counts: Sequence[float]) -> list[float]:
     """Return sums of weights without the noise of adding them: 0.3, not 0.30000000000000004."""
     return [each if each.is_integer() else float(f"{each:.10g}") for each in map(float, counts)]
+
+
+def kish(totals: Any, squares: Any) -> Floats:
+    """Return the effective number of rows (Kish, 1965) from the sums of weights and of squares."""
+    rows: Floats = totals / np.maximum(squares, np.finfo(np.float64).tiny) * totals
+    return rows
 
 
 def significant(value: float, digits: int) -> float:

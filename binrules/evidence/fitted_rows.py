@@ -56,9 +56,23 @@ def fitted_split(spec: Spec, data: OpenData, labelled_rows: int) -> Split | None
     return Split(training, held) if _is_training(spec, training) else None
 
 
-def split_applicants(data: OpenData) -> Split:
-    """Split data that has a `fitted_split` in the same way, keeping the rows with no outcome."""
-    return Split(*Holdout.recorded(data.spec).split_every_row(data.every_row(), data.labelled()))
+def applicants(data: OpenData, side: Literal["training", "holdout"]) -> Sample:
+    """Return a side of data that has a `fitted_split`, and its share of the unlabelled rows."""
+    every_row, labelled = data.every_row(), data.labelled()
+    if every_row.size == labelled.size:
+        training, holdout = data.sides()
+    else:
+        training, holdout = Holdout.recorded(data.spec).split_every_row(every_row, labelled)
+    assert holdout is not None
+    return training if side == "training" else holdout
+
+
+def unseen_applicants(data: OpenData) -> tuple[Role, Sample]:
+    """Return the holdout's applicants if this is the data of the fit, and else every row."""
+    rows = data.every_row()
+    if len(rows.classes) > 1 and fitted_split(data.spec, data, int(rows.class_rows[:2].sum())):
+        return "holdout", applicants(data, "holdout")
+    return "data", rows
 
 
 def _could_hold_the_split(spec: Spec, holdout: Holdout, rows: int) -> bool:

@@ -11,17 +11,18 @@ from binrules import metrics
 from binrules.data.counts.samples import Sample
 from binrules.data.coverage import Coverage
 from binrules.data.open import OpenData, open_data
-from binrules.errors import BinrulesError, DataError, hint
-from binrules.evidence.fitted_rows import fitted_split, split_applicants
+from binrules.errors import BinrulesError, DataError, listing, warn
+from binrules.evidence.fitted_rows import unseen_applicants
 from binrules.files import PathLike
-from binrules.formulas.forms import Name
+from binrules.formulas.forms import Call, Finite, IsNull, Name, Number
 from binrules.public import public
 from binrules.render.chart import NAVY, RED, SERIES, Axis, Chart, Line
 from binrules.render.grid import Field, Grid, filled, ratio
 from binrules.render.page import Page, Section
 from binrules.render.result import Result, Tables
 from binrules.render.saving import write_page
-from binrules.rules import Card, Derived, Input, Value, lower
+from binrules.review.approvals import Approvals
+from binrules.rules import Card, Derived, Value, lower
 from binrules.spec import Spec, fingerprint, from_dict, to_dict
 from binrules.spec.fields import plain_number
 from binrules.spec.io import as_spec
@@ -86,20 +87,25 @@ class Strategy(Result):
         }
 
     def to_spec(self) -> Spec:
-        """Return the spec with its highest band starting at the chosen cut-off."""
+        """Return the spec with its highest band starting at the chosen cut-off.
+
+        A middle band that would lie wholly above the cut-off is dropped, with a warning.
+        """
         if self.chosen is None:
             raise BinrulesError("No cut-off was chosen. Give a goal, such as an approval rate.")
         document, start = to_dict(self.spec), self.chosen.cutoff
-        bands = document.get("bands") or [{"name": "decline"}, {"name": "approve"}]
-        *lower_bands, beneath, highest = bands
-        for band in lower_bands:
-            if (end := band.get("below", band.get("upto"))) >= start:
-                raise BinrulesError(
-                    f"The band {band['name']!r} ends at {end}, so {highest['name']!r} can't start "
-                    f"at {start}. Move or remove that band first."
-                )
-        moved = {"name": beneath["name"], "below": start}
-        return from_dict(document | {"bands": [*lower_bands, moved, highest]})
+        *beneath, highest = document.get("bands") or [{"name": "decline"}, {"name": "approve"}]
+        if not beneath:
+            beneath = [{"name": "other" if highest["name"] == "decline" else "decline"}]
+        ends = [band.get("below", band.get("upto")) for band in beneath[:-1]]
+        *kept, moved = beneath[: 1 + sum(end < start for end in ends)]
+        if dropped := [band["name"] for band in beneath[len(kept) + 1 :]]:
+            warn(
+                f"{highest['name']!r} now starts at {start}, which leaves no score to "
+                f"{listing(dropped)}. The spec keeps only the bands that have some."
+            )
+        moved = {"name": moved["name"], "below": start}
+        return from_dict(document | {"bands": [*kept, moved, highest]})
 
     def save(self, path: PathLike) -> None:
         """Write the table and the trade-off's chart as HTML or Excel."""
@@ -191,8 +197,8 @@ def cutoff(
     _check_options(card, approval_rate, event_rate, gain, loss, ranges)
     roles = {"target": target, "event": event, "non_event": non_event, "weight": weight}
     opened = open_data(spec, data, all_rows=all_rows, **roles)
-    sample, rows = unseen_rows(opened)
-    tally = _Tally(card, rows, approving_rules(card, approve))
+    sample, rows = unseen_applicants(opened)
+    tally = _Tally(card, rows, Approvals(card, approve))
     scores, counts = tally.scores, tally.counts
     is_labelled = counts.shape[1] > 1
     if not is_labelled and (event_rate is not None or gain is not None):
@@ -211,23 +217,6 @@ def cutoff(
         )
     chosen = _choose(cutoffs, approval_rate, event_rate)
     return Strategy(spec, sample, tuple(cutoffs), chosen, tuple(notes), ranges, opened.coverage)
-
-
-def unseen_rows(data: OpenData) -> tuple[str, Sample]:
-    """Return the holdout if this is the data of the fit, and else every row, with its name."""
-    rows = data.every_row()
-    if len(rows.classes) > 1 and fitted_split(data.spec, data, int(rows.class_rows[:2].sum())):
-        return "holdout", split_applicants(data).holdout
-    return "data", rows
-
-
-def approving_rules(card: Card, approve: str | None) -> list[int]:
-    """Return the positions of the policy rules whose decision is an approval."""
-    decisions = [each.decision for each in card.policy.rulings] if card.policy else []
-    if approve is not None and approve not in decisions:
-        raise BinrulesError(f"No policy rule decides {approve!r}. {hint(approve, decisions)}")
-    approve = approve or (card.bands.otherwise if card.bands else "approve")
-    return [at for at, each in enumerate(decisions) if each == approve]
 
 
 def _check_options(
@@ -250,10 +239,10 @@ def _check_options(
 
 
 class _Tally:
-    """Sums by score, in which a rule's approval is a score of inf and any other ruling is -inf."""
+    """Sums by score, where the rows that a rule decides stand as `Approvals.standing` has them."""
 
-    def __init__(self, card: Card, rows: Sample, approving: Sequence[int]) -> None:
-        self.card, self.rows, self.approving = card, rows, approving
+    def __init__(self, card: Card, rows: Sample, approvals: Approvals) -> None:
+        self.card, self.rows, self.approvals = card, rows, approvals
         scores, _, counts = self._count()
         table = metrics.merged([metrics.ScoreTable(scores, counts)])
         self.scores, self.counts = table.scores, table.counts
@@ -262,27 +251,30 @@ class _Tally:
         """Sum a number, or a column, over the goods or the bads at each score."""
         if not isinstance(amount, str):
             return self.counts[:, outcome] * amount
-        name = data.source.find(amount)
-        read = [e for e in self.card.values if e.name == name and e.type == "number"]
-        column = read[0] if read else Value(name, Input(name, "number", name))
-        scores, (values,), counts = self._count(
-            Derived("(amount)", "number", Name(name, "number"), (column,))
+        known = {each.name: each for each in self.card.values if each.type == "number"}
+        name = amount if amount in known else data.source.find(amount)
+        column = known.get(name) or Value(name, data.source.input(name, "number"))
+        value = Finite(Name(name, "number"))
+        # A row with no amount keeps its weight, so that such rows can be counted.
+        times = Derived("(amount)", "number", Call("coalesce", (value, Number(1.0))), (column,))
+        scores, (is_lacking,), sums = self._count(
+            Derived.of_condition(IsNull(value), [column]), times=times
         )
-        weights = counts[:, outcome]
-        if lacking := weights[~np.isfinite(values)].sum():
+        if lacking := sums[is_lacking == 1, outcome].sum():
             kind = "bads" if outcome == _BADS else "goods"
             raise DataError(f"{lacking:,.0f} of the {kind} have no {name!r}. Fill those in.")
-        sums = weights * np.where(weights > 0, values, 0)
-        return np.bincount(self.scores.searchsorted(scores), sums, len(self.scores)).astype(float)
+        places = self.scores.searchsorted(scores)
+        return np.bincount(places, sums[:, outcome], len(self.scores)).astype(float)
 
-    def _count(self, *more: Derived) -> tuple[Floats, Sequence[Floats], Floats]:
+    def _count(
+        self, *more: Derived, times: Derived | None = None
+    ) -> tuple[Floats, Sequence[Floats], Floats]:
         policy = [self.card.policy.first_true] if self.card.policy else []
-        found = self.rows.combinations([(self.card, each) for each in (None, *policy, *more)])
+        numbers = [(self.card, each) for each in (None, *policy, *more)]
+        found = self.rows.combinations(numbers, (self.card, times) if times else None)
         scores, *others = found.numbers
         if policy:
-            rule = others.pop(0)
-            ruled = np.where(np.isin(rule, self.approving), np.inf, -np.inf)
-            scores = np.where(np.isnan(rule), scores, ruled)
+            scores = self.approvals.standing(scores, others.pop(0))
         return scores, others, found.counts
 
 

@@ -87,9 +87,10 @@ def outcome_positions(feature: FeatureRules, columns: Columns) -> Positions:
     return renumbered(locate(feature.tree, columns), leaf_table(feature, "position"))
 
 
-def score_at(card: Card, positions: Sequence[Positions]) -> NDArray[Any]:
-    """Return the score of rows whose `outcome_positions` are known for each feature."""
-    points = [np.array([each.points for each in feature.outcomes]) for feature in card.features]
+def score_at(card: Card, positions: Sequence[Positions], *, leaves: bool = False) -> NDArray[Any]:
+    """Return the score of rows from each feature's `outcome_positions`, or else its `leaves`."""
+    ends = (each.tree.leaves if leaves else each.outcomes for each in card.features)
+    points = [np.array([each.points for each in own]) for own in ends]
     score = np.full(len(positions[0]), card.base_points)
 
     def add_up(start: int) -> None:

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from binrules.data.columns.arrays import ranked
-from binrules.data.columns.table import Table
+from binrules.data.columns.arrays import code_type, ranked
 from binrules.data.counts.labels import Labels
+from binrules.data.counts.matches import Matches
 from binrules.data.counts.tally import cross_count
-from binrules.rules import Card, Derived, outputs
-from binrules.scoring import Numbers, evaluate, read_value
+from binrules.rules import Card, Derived
+from binrules.scoring import Numbers, read_value
 from binrules.scoring.values import Computed
 
 CardNumber = tuple[Card, Derived | None]
@@ -27,29 +28,42 @@ class Combinations:
     counts: Numbers
 
 
-def work_out(numbers: Sequence[CardNumber], table: Table) -> list[NDArray[Any]]:
+def work_out(numbers: Sequence[CardNumber], matches: Matches) -> list[NDArray[Any]]:
     """Return each row's value of each number."""
-    columns = {card: Computed(table.for_card(card)) for card, _ in numbers}
+    columns = {card: Computed(matches.table.for_card(card)) for card, _ in numbers}
     return [
-        np.asarray(
-            read_value(value, columns[card])
-            if value
-            else evaluate(card, columns[card], outputs(card, "score"))["score"]
-        )
+        np.asarray(read_value(value, columns[card])) if value else matches.scores(card)
         for card, value in numbers
     ]
 
 
 def count_combinations(columns: Sequence[NDArray[Any]], labels: Labels) -> Combinations:
     """Count the rows by their number in every column, where NaN stands for missing."""
-    codes = np.zeros(len(labels.codes), np.intp)
-    for column in columns:
-        distinct, own = np.unique(column, return_inverse=True)
-        codes = ranked(codes * len(distinct) + own)[1].astype(np.intp)
-    firsts = np.unique(codes, return_index=True)[1]
-    counts = cross_count(codes, len(firsts), labels)[0]
+    numbers, codes = distinct_rows(columns)
+    counts = cross_count(codes, len(numbers[0]), labels)[0]
     seen = counts.any(axis=1)
-    return Combinations([each[firsts[seen]].astype(np.float64) for each in columns], counts[seen])
+    return Combinations([each[seen] for each in numbers], counts[seen])
+
+
+def distinct_rows(columns: Sequence[NDArray[Any]]) -> tuple[list[Numbers], NDArray[Any]]:
+    """Return the combinations of numbers that occur, in order, and each row's place among them."""
+    distinct, codes = _ranked_numbers(columns[0])
+    numbers = [distinct]
+    for column in columns[1:]:
+        distinct, own = _ranked_numbers(column)
+        codes *= len(distinct)
+        codes += own
+        joint, codes = ranked(codes)
+        earlier, places = np.divmod(joint, len(distinct))
+        numbers = [*(each[earlier] for each in numbers), distinct[places]]
+    return [each.astype(np.float64) for each in numbers], codes.astype(code_type(len(numbers[0])))
+
+
+def _ranked_numbers(column: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    if column.dtype.kind == "i":
+        return ranked(column)
+    codes, distinct = pd.factorize(column, sort=True, use_na_sentinel=False)  # Few differ.
+    return distinct, codes
 
 
 def rows_and_rate(counts: Numbers) -> tuple[float, float | None]:

@@ -29,18 +29,33 @@ def shuffled_ranks(table: Table, labels: Labels, seed: int) -> Floats:
 def _sorted_rows(table: Table, labels: Labels) -> NDArray[np.intp]:
     """Order the rows by each column in turn. Rows that still tie are interchangeable."""
     order = np.flatnonzero(labels.codes >= 0)
-    tied, runs = np.arange(len(order)), np.zeros(len(order), np.int64)
+    tied: Any = slice(None)
+    runs = None
     for key in _sort_keys(table, labels):
         rows = order[tied]
-        finer = runs * (len(order) + 1) + factorize(key[rows])[1]
-        moves = finer.argsort()
-        order[tied] = rows[moves]
-        is_new = np.diff(finer[moves], prepend=-1, append=-1) != 0
-        still = ~(is_new[:-1] & is_new[1:])
-        tied, runs = tied[still], is_new[:-1].cumsum()[still]
+        if runs is None:
+            moves, finer = _missing_first(key.take(rows))
+        else:
+            finer = runs * (len(order) + 1) + factorize(key[rows])[1]
+            finer = finer[moves := finer.argsort()]
+        order[tied] = rows.take(moves)
+        is_new = np.ones(len(rows) + 1, np.bool_)
+        is_new[1:-1] = (finer[1:] != finer[:-1]) & (finer[1:] == finer[1:])
+        still = np.flatnonzero(~(is_new[:-1] & is_new[1:]))
+        tied, runs = still if runs is None else tied[still], is_new[still].cumsum()
         if not len(tied):
             break
     return order
+
+
+def _missing_first(values: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Return the order of the values and the values in it, keeping NaN from the sort it slows."""
+    if (is_present := values == values).all():
+        order = values.argsort()
+    else:
+        present = np.flatnonzero(is_present)
+        order = np.append(np.flatnonzero(~is_present), present[values[present].argsort()])
+    return order, values.take(order)
 
 
 def _sort_keys(table: Table, labels: Labels) -> Iterator[NDArray[Any]]:

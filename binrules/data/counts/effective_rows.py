@@ -7,7 +7,7 @@ vary. A `row_weights` array holds, for each class, the weight that one such row 
 
 import numpy as np
 
-from binrules.stats import Floats, significant
+from binrules.stats import Floats, kish, significant
 
 # Sums of multiples of this are exact, so ties stay ties under any weights.
 _GRID = 2.0**-20
@@ -16,11 +16,13 @@ _DIGITS = 8
 
 
 def effective_number(rows: Floats, squared_shares: Floats) -> Floats:
-    """Return each class's effective rows (Kish, 1965), which no scaling of its weights changes.
+    """Return each class's effective rows, which no scaling of its weights changes.
 
     `squared_shares` sums, by class, the square of each row's share of its class's weight.
     """
-    found = np.array([significant(1 / each, _DIGITS) if each else 0.0 for each in squared_shares])
+    found = np.array(
+        [significant(e, _DIGITS) for e in kish(squared_shares > 0, squared_shares).tolist()]
+    )
     return np.where(np.isclose(found, rows, rtol=10.0 ** (1 - _DIGITS), atol=0), rows, found)
 
 

@@ -10,24 +10,33 @@ from binrules.data.columns.table import Table
 from binrules.data.counts.counter import factorize
 from binrules.data.counts.labels import Labels
 from binrules.errors import DataError
-from binrules.rules import Card, ValueType, outputs
-from binrules.scoring import Numbers, Texts, evaluate
+from binrules.rules import AtMost, ValueType
+from binrules.scoring import Numbers, Texts
+from binrules.scoring.matching import Matcher
+
+_FAR = np.iinfo(np.int64).max
 
 
 def count_grade_moves(
-    card: Card, table: Table, labels: Labels, limits: Numbers, id_column: str, date_column: str
+    scores: NDArray[Any],
+    table: Table,
+    labels: Labels,
+    limits: Numbers,
+    id_column: str,
+    date_column: str,
 ) -> Numbers:
     """Count as `Sample.grade_moves` says."""
     ids, days = _id_codes(table, id_column), table.dates(date_column)
-    kept = (ids >= 0) & ~np.isnat(days) & (labels.codes >= 0)
-    scores = np.asarray(evaluate(card, table.for_card(card), outputs(card, "score"))["score"])
-    ids, grades, size = ids[kept], limits.searchsorted(scores[kept]), len(limits) + 1
-    day_ranks = ranked(days[kept].view(np.int64))[1]
+    grades = Matcher([AtMost(each) for each in limits.tolist()])(scores.astype(np.float64))
+    is_kept = (ids >= 0) & ~np.isnat(days) & (labels.codes >= 0)
+    kept = slice(None) if is_kept.all() else is_kept
+    ids, grades, size = ids[kept], grades[kept], len(limits) + 1
+    starts = days[kept].view(np.int64) * size
     # A day and a grade are the two digits of one number, so that its extremes find both at once.
-    first, last = np.full((2, ids.max(initial=-1) + 1), [[np.iinfo(np.intp).max], [-1]])
-    np.minimum.at(first, ids, day_ranks * size + grades)
-    np.maximum.at(last, ids, day_ranks * size + size - 1 - grades)
-    moved = first // size < last // size
+    first, last = np.full((2, ids.max(initial=-1) + 1), [[_FAR], [-_FAR]])
+    np.minimum.at(first, ids, starts + grades)
+    np.maximum.at(last, ids, starts + (size - 1) - grades)
+    moved = np.flatnonzero(first // size < last // size)
     weights = None
     if labels.weights is not None:
         weights = np.bincount(ids, labels.weights[kept])[moved] / np.bincount(ids)[moved]

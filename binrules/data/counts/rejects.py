@@ -39,7 +39,7 @@ def with_inference(accepts: RowSample, rejects: RowSample, inference: Inference)
 
 
 def _scores(rows: RowSample, inference: Inference) -> Numbers:
-    return work_out([(inference.card, None)], rows.table)[0]
+    return work_out([(inference.card, None)], rows.matches)[0]
 
 
 def _weights(rows: RowSample) -> Numbers:

@@ -12,12 +12,14 @@ from binrules.data.columns.cleanings import for_type
 from binrules.data.columns.dates import read_groups
 from binrules.data.columns.derived import DerivedTable
 from binrules.data.columns.table import Days, Table
+from binrules.data.counts.breakdown import Breakdown, count_breakdown
 from binrules.data.counts.combinations import CardNumber, Combinations, count_combinations, work_out
 from binrules.data.counts.counter import Need, RowCounter
 from binrules.data.counts.draws import shuffled_ranks
 from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.labels import Labels, match_labels, read_labels, read_weights
 from binrules.data.counts.losses import read_losses, require_varying
+from binrules.data.counts.matches import Matches
 from binrules.data.counts.moves import count_grade_moves
 from binrules.data.counts.samples import (
     UNLABELLED,
@@ -39,16 +41,14 @@ from binrules.data.counts.tally import (
 from binrules.metrics import ScoreTable
 from binrules.parallel import map_columns
 from binrules.progress import track
-from binrules.rules import Card, Derived, FeatureRules, Input, ValueType, outputs
+from binrules.rules import Card, Derived, FeatureRules, Input, ValueType
 from binrules.scoring import (
-    Columns,
     Numbers,
-    evaluate,
+    Texts,
     leaf_table,
     outcome_positions,
     read_value,
     score_at,
-    with_derived,
 )
 from binrules.scoring.values import Computed
 from binrules.stats import Floats
@@ -61,6 +61,7 @@ class RowSource(Source):
 
     def __init__(self, table: Table, chosen: Mask | None = None) -> None:
         self.table, self._chosen = table, chosen
+        self._matches = Matches(table)
 
     @property
     def names(self) -> Sequence[str]:
@@ -100,9 +101,9 @@ class RowSource(Source):
         target, weight = self._own(target), self._own(weight)
         if labelling.is_loss:
             labels = read_losses(self.table, target, labelling, weight)
-            return require_varying(RowSample(self.table, labels))
+            return require_varying(RowSample(self._matches, labels))
         labels = read_labels(self.table, target, labelling, weight, multiclass=multiclass)
-        return RowSample(self.table, labels)
+        return RowSample(self._matches, labels)
 
     def every_row(self, target: Any, labelling: Labelling, weight: Any) -> Sample:
         target, weight = self._own(target), self._own(weight)
@@ -116,14 +117,16 @@ class RowSource(Source):
         if weights is not None:
             codes[weights == 0] = -1
         classes = (*labels.classes, UNLABELLED)
-        return RowSample(self.table, replace(labels, codes=codes, classes=classes, weights=weights))
+        labels = replace(labels, codes=codes, classes=classes, weights=weights)
+        return RowSample(self._matches, labels)
 
 
 class RowSample(Sample):
     """Rows in memory. If they were split off a sample, `chosen` marks them among its rows."""
 
-    def __init__(self, table: Table, labels: Labels, chosen: Mask | None = None) -> None:
-        self.table, self.labels, self.classes = table, labels, labels.classes
+    def __init__(self, rows: Table | Matches, labels: Labels, chosen: Mask | None = None) -> None:
+        self.matches = rows if isinstance(rows, Matches) else Matches(rows)
+        self.table, self.labels, self.classes = self.matches.table, labels, labels.classes
         self.chosen = chosen
         self.label_summary = labels.summary
         # The last `outcome_rows`, so that a card is measured without matching its rows again.
@@ -151,31 +154,45 @@ class RowSample(Sample):
     def tallies(
         self, card: Card, grouping: Grouping | None, *, bins: bool = True, scores: bool = True
     ) -> Tallies:
-        groups, rows = None, np.array([self.size])
-        if grouping:
-            table = DerivedTable(self.table, grouping.derived) if grouping.derived else self.table
-            groups = complete_groups(read_groups(table, grouping.by, grouping.period), grouping.by)
-            rows = np.bincount(groups.codes[self.labels.codes >= 0], minlength=len(groups.levels))
-        columns = with_derived(card, self.table.for_card(card))
+        groups, rows = self._groups(grouping) if grouping else (None, np.array([self.size]))
         by_score: Sequence[ScoreTable] = ()
         if scores and card.has_points:
-            by_score = count_scores(self._scores(card, columns), self.labels, groups)
-        by_feature = tally_bins(card, columns, self.labels, groups) if bins else ()
+            by_score = count_scores(self._scores(card), self.labels, groups)
+        by_feature = (
+            tally_bins(card, self.matches.leaves(card), self.labels, groups) if bins else ()
+        )
         return Tallies(() if groups is None else groups.levels, rows, by_feature, by_score)
 
-    def _scores(self, card: Card, columns: Columns) -> NDArray[Any]:
+    def breakdown(self, card: Card, grouping: Grouping) -> Breakdown:
+        return count_breakdown(card, self.matches, self.labels, *self._groups(grouping))
+
+    def _groups(self, grouping: Grouping) -> tuple[Texts, NDArray[Any]]:
+        """Return each row's group, and each group's number of rows."""
+        table = DerivedTable(self.table, grouping.derived) if grouping.derived else self.table
+        groups = complete_groups(read_groups(table, grouping.by, grouping.period), grouping.by)
+        return groups, np.bincount(groups.codes[self.labels.codes >= 0], None, len(groups.levels))
+
+    def _scores(self, card: Card) -> NDArray[Any]:
         if self._matched and set(keys := list(map(_binning_of, card.features))) <= {*self._matched}:
             return score_at(card, [self._matched[key] for key in keys])
-        return np.asarray(evaluate(card, columns, outputs(card, "score"))["score"])
+        return self.matches.scores(card)
 
     def migration(self, old: Card, new: Card, same_bins: Mapping[str, Set[IdPair]]) -> Migration:
-        return tally_migration(old, new, self.table, self.labels, same_bins)
+        return tally_migration(old, new, self.matches, self.labels, same_bins)
 
     def grade_moves(self, card: Card, limits: Numbers, id_column: str, date_column: str) -> Numbers:
-        return count_grade_moves(card, self.table, self.labels, limits, id_column, date_column)
+        scores = self.matches.scores(card)
+        return count_grade_moves(scores, self.table, self.labels, limits, id_column, date_column)
 
-    def combinations(self, numbers: Sequence[CardNumber]) -> Combinations:
-        return count_combinations(work_out(numbers, self.table), self.labels)
+    def combinations(
+        self, numbers: Sequence[CardNumber], times: tuple[Card, Derived] | None = None
+    ) -> Combinations:
+        labels = self.labels
+        if times:
+            (factors,) = work_out([times], self.matches)
+            weights = factors if labels.weights is None else factors * labels.weights
+            labels = replace(labels, weights=weights)
+        return count_combinations(work_out(numbers, self.matches), labels)
 
     def outcome_rows(self, features: Sequence[FeatureRules], seed: int) -> OutcomeRows:
         used: Any = slice(None) if self.labels.codes.min() >= 0 else self.labels.codes >= 0
@@ -199,7 +216,7 @@ class RowSample(Sample):
         return distinct.view(days.dtype)[order], rows[order]
 
     def scoring_between(self, card: Card, lowest: float, highest: float) -> Sample:
-        scores = self._scores(card, self.table.for_card(card))
+        scores = self._scores(card)
         return self._where((lowest <= scores) & (scores <= highest))
 
     def split_at_day(self, column: str, first: Any) -> tuple[Sample, Sample]:
@@ -219,7 +236,7 @@ class RowSample(Sample):
     def _where(self, chosen: Mask) -> "RowSample":
         chosen = chosen & (self.labels.codes >= 0)
         rows = np.flatnonzero(chosen)
-        return RowSample(self.table.take(rows), self.labels.take(rows), chosen)
+        return RowSample(self.matches.take(rows), self.labels.take(rows), chosen)
 
 
 def _binning_of(feature: FeatureRules) -> Hashable:

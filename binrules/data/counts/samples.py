@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 
 from binrules.data.columns.table import Days
+from binrules.data.counts.breakdown import Breakdown
 from binrules.data.counts.combinations import CardNumber, Combinations
 from binrules.data.counts.counter import Counter, Need
 from binrules.data.counts.labelling import Label, Labelling, LabelSummary
@@ -140,6 +141,10 @@ class Sample(ABC):
     ) -> Tallies:
         """Count each group's rows by each feature's `bins`, and by the card's `scores` if any."""
 
+    @abstractmethod
+    def breakdown(self, card: Card, grouping: Grouping) -> Breakdown:
+        """Count each group's rows by policy rule and score, with and without each feature."""
+
     def bins(self, card: Card) -> Sequence[Tally]:
         """Count all rows by each feature's bins."""
         return self.tallies(card, None, scores=False).bins
@@ -165,8 +170,13 @@ class Sample(ABC):
         """
 
     @abstractmethod
-    def combinations(self, numbers: Sequence[CardNumber]) -> Combinations:
-        """Count the rows by several numbers at once. One that is missing is NaN."""
+    def combinations(
+        self, numbers: Sequence[CardNumber], times: tuple[Card, Derived] | None = None
+    ) -> Combinations:
+        """Count the rows by several numbers at once. One that is missing is NaN.
+
+        Each row counts `times` its weight, if that is given. It must never be missing.
+        """
 
     @abstractmethod
     def outcome_rows(self, features: Sequence[FeatureRules], seed: int) -> OutcomeRows: ...

@@ -1,8 +1,9 @@
 """Counting rows in memory by what a card makes of them: bins, scores, and moves between cards."""
 
 import math
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
@@ -10,22 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.columns.arrays import code_type, ranked
-from binrules.data.columns.table import Table
 from binrules.data.counts.labels import Labels
+from binrules.data.counts.matches import Matches
 from binrules.losses import PERCENTS, LossTable, percents_of
 from binrules.metrics import ScoreTable, sum_by
 from binrules.parallel import map_columns
-from binrules.rules import Card, FeatureRules, Tree, outputs
-from binrules.scoring import (
-    Columns,
-    Numbers,
-    Texts,
-    evaluate,
-    leaf_table,
-    locate,
-    outcome_positions,
-    with_derived,
-)
+from binrules.rules import Card, FeatureRules, Tree
+from binrules.scoring import Numbers, Texts, leaf_table, look_up
 
 IdPair = tuple[int, int]
 
@@ -72,15 +64,15 @@ class Tally:
 
 
 def tally_bins(
-    card: Card, columns: Columns, labels: Labels, groups: Texts | None = None
+    card: Card, leaves: Sequence[NDArray[Any]], labels: Labels, groups: Texts | None = None
 ) -> list[Tally]:
     """Count the rows in each feature's bins, but for those whose label or group code is -1."""
 
-    def work(feature: FeatureRules) -> Tally:
-        leaves = locate(feature.tree, columns)
-        return Tally(feature, cross_count(leaves, len(feature.tree.leaves), labels, groups))
+    def work(job: tuple[FeatureRules, NDArray[Any]]) -> Tally:
+        feature, own = job
+        return Tally(feature, cross_count(own, len(feature.tree.leaves), labels, groups))
 
-    return list(map_columns(work, card.features, columns.rows))
+    return list(map_columns(work, zip(card.features, leaves, strict=True), len(labels.codes)))
 
 
 def cross_count(
@@ -114,6 +106,23 @@ def _cross_count_parts(
     return np.concatenate([outcomes, goods[..., 2:] + bads[..., 2:]], axis=-1)
 
 
+def count_pairs(
+    first: NDArray[Any], height: int, second: NDArray[Any], width: int, labels: Labels
+) -> tuple[NDArray[Any], NDArray[Any], Numbers]:
+    """Return each pair of codes that has weight, and its weight by class.
+
+    The codes run from 0 to `height` - 1, and to `width` - 1.
+    """
+    joint = first.astype(code_type(height * width)) * width
+    np.add(joint, second, out=joint, casting="unsafe")
+    pairs, codes = (
+        (np.arange(height * width), joint) if height * width <= len(joint) else ranked(joint)
+    )
+    counts = cross_count(codes, len(pairs), labels)[0]
+    seen = np.flatnonzero(reduce(np.add, counts.T))
+    return *np.divmod(pairs[seen], width), counts[seen]
+
+
 def count_scores(
     scores: NDArray[Any], labels: Labels, groups: Texts | None = None
 ) -> list[ScoreTable]:
@@ -127,7 +136,7 @@ def count_scores(
     distinct, codes = ranked(scores)
     (counts,) = cross_count(codes, len(distinct), labels)
     seen = counts.any(axis=1)
-    squares = None if labels.weights is None else _sum_squares(codes, len(distinct), labels)[seen]
+    squares = None if labels.weights is None else sum_squares(codes, len(distinct), labels)[seen]
     distinct = distinct.astype(np.float64)
     losses = _sum_losses(distinct, codes, labels) if labels.is_loss else None
     return [ScoreTable(distinct[seen], counts[seen], squares, losses)]
@@ -143,7 +152,7 @@ def _sum_losses(scores: Numbers, codes: NDArray[Any], labels: Labels) -> LossTab
     return LossTable(scores[cells[kept] // PERCENTS], cells[kept] % PERCENTS, moments[kept])
 
 
-def _sum_squares(codes: NDArray[Any], size: int, labels: Labels) -> Numbers:
+def sum_squares(codes: NDArray[Any], size: int, labels: Labels) -> Numbers:
     """Sum the squares of the weights by code and class."""
     squares = labels.squares
     if squares is None and labels.weights is not None:
@@ -179,7 +188,7 @@ class Migration:
 def tally_migration(
     old: Card,
     new: Card,
-    table: Table,
+    matches: Matches,
     labels: Labels,
     same_bins: Mapping[str, Set[IdPair]],
 ) -> Migration:
@@ -187,29 +196,41 @@ def tally_migration(
 
     Bins are counted for the features in `same_bins`. A row in any other pair has moved.
     """
-    olds, news = ({each.name: each for each in card.features} for card in (old, new))
-    old_table, new_table = (with_derived(card, table.for_card(card)) for card in (old, new))
+    olds, news = (
+        {
+            each.name: (each, own)
+            for each, own in zip(card.features, matches.leaves(card), strict=True)
+        }
+        if same_bins
+        else {}
+        for card in (old, new)
+    )
 
-    def work(name: str) -> tuple[dict[IdPair, float], NDArray[np.bool_]]:
-        before, after = olds[name], news[name]
-        joint = outcome_positions(before, old_table).astype(np.intp) * len(after.outcomes)
-        joint += outcome_positions(after, new_table)
-        weights, codes = count_bin_pairs(before, after, joint, labels)
-        moves = np.array([pair not in same_bins[name] for pair in weights], np.bool_)
-        return {pair: weight for pair, weight in weights.items() if weight}, moves[codes]
+    def work(name: str) -> tuple[dict[IdPair, float], NDArray[np.bool_] | None]:
+        (before, was), (after, now) = olds[name], news[name]
+        height, width = len(before.tree.leaves), len(after.tree.leaves)
+        old_leaves, new_leaves, counts = count_pairs(was, height, now, width, labels)
+        joint = leaf_table(before, "position")[old_leaves].astype(np.intp) * len(after.outcomes)
+        joint += leaf_table(after, "position")[new_leaves]
+        cells = Labels(np.zeros(len(joint), np.int8), labels.classes, counts.sum(axis=1))
+        weights, codes = count_bin_pairs(before, after, joint, cells)
+        moves = np.zeros((height, width), np.bool_)
+        moves[old_leaves, new_leaves] = np.array([e not in same_bins[name] for e in weights])[codes]
+        if not moves.any():
+            return weights, None
+        return weights, look_up(moves.ravel(), was.astype(code_type(moves.size)) * width + now)
 
     by_bins = {}
-    has_moved = np.zeros(table.rows, np.bool_)
-    counted = map_columns(work, list(same_bins), table.rows)
+    has_moved = np.zeros(len(labels.codes), np.bool_)
+    counted = map_columns(work, list(same_bins), len(has_moved))
     for name, (weights, moved_here) in zip(same_bins, counted, strict=True):
         by_bins[name] = weights
-        has_moved |= moved_here
+        if moved_here is not None:
+            has_moved |= moved_here
     stayed, moved = cross_count(has_moved, 2, labels)[0].sum(axis=1).tolist()
     scores = None
     if old.has_points and new.has_points:
-        was = evaluate(old, old_table, outputs(old, "score"))["score"]
-        now = evaluate(new, new_table, outputs(new, "score"))["score"]
-        scores = count_score_pairs(np.asarray(was), np.asarray(now), labels)
+        scores = count_score_pairs(matches.scores(old), matches.scores(new), labels)
     return Migration(stayed + moved, moved, by_bins, scores)
 
 
@@ -236,7 +257,7 @@ def count_score_pairs(old: NDArray[Any], new: NDArray[Any], labels: Labels) -> S
     pairs, codes = ranked(old_codes * len(news) + new_codes)
     counts = cross_count(codes, len(pairs), labels)[0]
     seen = counts.any(axis=1)
-    squares = counts if labels.weights is None else _sum_squares(codes, len(pairs), labels)
+    squares = counts if labels.weights is None else sum_squares(codes, len(pairs), labels)
     old_places, new_places = np.divmod(pairs[seen], len(news))
     losses = _sum_losses(seen.cumsum() - 1.0, codes, labels) if labels.is_loss else None
     return ScorePairs(olds[old_places], news[new_places], counts[seen], squares[seen], losses)

@@ -16,6 +16,7 @@ from binrules.data.columns.dates import read_groups
 from binrules.data.columns.names import Names
 from binrules.data.columns.table import Days, Table
 from binrules.data.columns.values import ValueTable
+from binrules.data.counts.breakdown import Breakdown, ScoreCells
 from binrules.data.counts.combinations import CardNumber, Combinations, count_combinations
 from binrules.data.counts.counter import Counter, Need
 from binrules.data.counts.labelling import Label, Labelling, LabelSummary
@@ -64,7 +65,7 @@ from binrules.data.database.relation import SERIAL, Key, Relation
 from binrules.errors import DataError
 from binrules.metrics import ScoreTable
 from binrules.rules import Card, Derived, FeatureRules, Input, ValueType
-from binrules.scoring import Column, Numbers, Texts
+from binrules.scoring import Column, Numbers, Texts, leaf_table
 from binrules.spec import limits
 from binrules.targets.sql import literals
 
@@ -102,25 +103,13 @@ class SqlSample(LabelledRows, Sample):
             extended, by_name = self.with_derived(grouping.derived), replace(grouping, derived=())
             return extended.tallies(card, by_name, bins=bins, scores=scores)
         features, is_scored = card.features if bins else (), scores and card.has_points
-        shared = [self.label]
         keys = [tally.leaf_position(self.relation, card, each) for each in features]
         keys += [self._score(card)] if is_scored else []
-        names: Sequence[str] = ()
-        rows, group_of = np.array([self.size]), {}
-        if grouping:
-            shared.append(self.relation.period_key(grouping.by, bool(grouping.period)))
-            table, cells = distinct_values(self.selection, grouping.by, shared[1])
-            groups = complete_groups(read_groups(table, grouping.by, grouping.period), grouping.by)
-            names, rows = groups.levels, np.bincount(groups.codes, cells.rows)
-            group_of = dict(zip(_hashable(cells.keys[0]), groups.codes.tolist(), strict=True))
+        groups = _Groups(self.selection, grouping) if grouping else None
+        shared = [self.label, groups.key] if groups else [self.label]
 
         def groups_of(cells: Cells) -> Texts | None:
-            if not grouping:
-                return None
-            values = _hashable(cells.keys[1])
-            if not group_of.keys() >= set(values):
-                raise changed_rows(f"{grouping.by!r} gained a value")
-            return Texts(np.array([group_of[each] for each in values]), names)
+            return groups.of(cells) if groups else None
 
         selection, tabulations = (
             replace(self.selection, sums_squares=is_scored),
@@ -141,7 +130,41 @@ class SqlSample(LabelledRows, Sample):
         if is_scored:
             last = counted[-1]
             by_score = count_scores(last.numbers(-1), self._with_squares(last), groups_of(last))
+        names, rows = (groups.names, groups.rows) if groups else ((), np.array([self.size]))
         return Tallies(names, rows, by_feature, by_score)
+
+    def breakdown(self, card: Card, grouping: Grouping) -> Breakdown:
+        if grouping.derived:
+            extended = self.with_derived(grouping.derived)
+            return extended.breakdown(card, replace(grouping, derived=()))
+        groups = _Groups(self.selection, grouping)
+        ruling = [self.relation.worked_out(card.policy.first_true, card)] if card.policy else []
+        keys = [
+            Key("0"),
+            *(tally.leaf_position(self.relation, card, each) for each in card.features),
+        ]
+        whole, *parts = count_each(
+            replace(self.selection, sums_squares=True),
+            [self.label, groups.key, self._score(card), *ruling],
+            list(map(Tabulation, keys)),
+        )
+
+        def by_class(cells: Cells, weights: Numbers) -> Numbers:
+            return np.where(
+                cells.codes(0)[:, None] == range(len(self.classes)), weights[:, None], 0
+            )
+
+        def scored(cells: Cells) -> ScoreCells:
+            rules = cells.numbers(3) if ruling else np.full(len(cells.rows), np.nan)
+            codes, counts = groups.of(cells).codes.astype(np.intp), by_class(cells, cells.weights)
+            return ScoreCells(codes, rules, cells.numbers(2), counts)
+
+        squares = by_class(whole, whole.squares)
+        without = (
+            scored(cells).less(leaf_table(feature, "points")[cells.codes(-1)])
+            for feature, cells in zip(card.features, parts, strict=True)
+        )
+        return Breakdown(groups.names, groups.rows, scored(whole), squares, without)
 
     def migration(self, old: Card, new: Card, same_bins: Mapping[str, Set[IdPair]]) -> Migration:
         olds, news = ({each.name: each for each in card.features} for card in (old, new))
@@ -180,12 +203,20 @@ class SqlSample(LabelledRows, Sample):
         day = day_rank(self.relation.dialect, key, by_value)
         return count_grade_moves(self.selection, self._score(card), limits.tolist(), id_column, day)
 
-    def combinations(self, numbers: Sequence[CardNumber]) -> Combinations:
+    def combinations(
+        self, numbers: Sequence[CardNumber], times: tuple[Card, Derived] | None = None
+    ) -> Combinations:
         keys = [
             self.relation.worked_out(value, card) if value else self._score(card)
             for card, value in numbers
         ]
-        cells = count_by(self.selection, [self.label, *keys])
+        selection = self.selection
+        if times:
+            factor, weight = self.relation.worked_out(times[1], times[0]), selection.weight
+            product = self.relation.dialect.numbers.cast.format(factor.sql)
+            product += f" * {weight.sql}" if weight else ""
+            selection = replace(selection, weight=Key.built_on(product, factor, weight or factor))
+        cells = count_by(selection, [self.label, *keys])
         columns = [cells.numbers(at + 1) for at in range(len(keys))]
         return count_combinations(columns, self.labels_of(cells))
 
@@ -271,6 +302,25 @@ class SqlSample(LabelledRows, Sample):
 
     def _score(self, card: Card) -> Key:
         return tally.score(self.relation, card)
+
+
+class _Groups:
+    """The groups of a column, which one scan finds. Later scans count by their `key`."""
+
+    def __init__(self, selection: Selection, grouping: Grouping) -> None:
+        self.by = by = grouping.by
+        self.key = selection.relation.period_key(by, bool(grouping.period))
+        table, cells = distinct_values(selection, by, self.key)
+        groups = complete_groups(read_groups(table, by, grouping.period), by)
+        self.names, self.rows = groups.levels, np.bincount(groups.codes, cells.rows)
+        self._codes = dict(zip(_hashable(cells.keys[0]), groups.codes.tolist(), strict=True))
+
+    def of(self, cells: Cells) -> Texts:
+        """Return the group of each of the cells, whose second key is this one."""
+        values = _hashable(cells.keys[1])
+        if not self._codes.keys() >= set(values):
+            raise changed_rows(f"{self.by!r} gained a value")
+        return Texts(np.array([self._codes[each] for each in values]), self.names)
 
 
 def _flag(condition: Key) -> Key:

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from binrules import metrics, significance
 from binrules.errors import DataError, warn
@@ -12,7 +12,7 @@ from binrules.metrics import ScoreTable
 from binrules.review.calibration.scale import score_at
 from binrules.spec.evidence import MasterGrade
 from binrules.spec.models import CalibratedScale, Grade
-from binrules.stats import DECIMALS, Floats, significant
+from binrules.stats import DECIMALS, Floats, kish, significant
 
 _CANDIDATE_RANGES = 50
 _ONE_SIDED_5_PER_CENT = 1.645
@@ -56,48 +56,56 @@ def proposed(table: ScoreTable, chances: Floats, most: int) -> list[Grade]:
     figures = [table.weights, table.weights * chances, *_rows_and_events(table, chances)]
     by_range = np.add.reduceat(np.column_stack(figures), starts)
     running = np.vstack([np.zeros(len(figures)), by_range.cumsum(axis=0)])
-    weights, expected, rows, events = running.T.tolist()
-    last = len(starts)
-
-    @cache
-    def pd(start: int, end: int) -> float:
-        mean = (expected[end] - expected[start]) / (weights[end] - weights[start])
-        return significant(max(mean, chances.min()), _PD_DIGITS)
-
-    @cache
-    def are_distinct(start: int, middle: int, end: int) -> bool:
-        left, right = rows[middle] - rows[start], rows[end] - rows[middle]
-        if not (left and right) or pd(start, middle) <= pd(middle, end):
-            return False
-        gap = (events[middle] - events[start]) / left - (events[end] - events[middle]) / right
-        pooled = (events[end] - events[start]) / (left + right)
-        variance = max(pooled * (1 - pooled), 0) * (1 / left + 1 / right)
-        return bool(variance and gap > _ONE_SIDED_5_PER_CENT * math.sqrt(variance))
-
-    @cache
-    def best(start: int, end: int, grades: int) -> tuple[float, tuple[int, ...]]:
-        """Give the least sum of squared shares from this grade on, and where each grade ends."""
-        own = ((weights[end] - weights[start]) / weights[last]) ** 2
-        if end == last:
-            return own, (end,)
-        ends = range(end + 1, last + 1) if grades > 1 else ()
-        onward = (best(end, each, grades - 1) for each in ends if are_distinct(start, end, each))
-        rest, later = min(onward, default=(math.inf, ()))
-        return own + rest, (end, *later)
-
-    _, ends = min(best(0, end, most) for end in range(1, last + 1))
-    spans = list(zip((0, *ends), ends, strict=False))
-    largest = max(weights[end] - weights[start] for start, end in spans) / weights[last]
+    weights, expected, rows, events = (each[None, :] - each[:, None] for each in running.T)
+    last, least = len(starts), chances.min()
+    # Each table is by the range at which a grade starts, and the one before which it ends.
+    pds = np.full(weights.shape, np.nan)
+    for span in zip(*np.triu_indices(last + 1, 1), strict=True):
+        pds[span] = significant(float(max(expected[span] / weights[span], least)), _PD_DIGITS)
+    shares = weights / weights[0, last]
+    spans = _least_concentrated(shares, _may_follow(pds, rows, events), most)
+    largest = max(shares[span] for span in spans)
     if largest > max(_LARGEST_SHARE, 1.5 / most):
         warn(f"One grade holds {largest:.0%} of the rows, as the data tells no more grades apart.")
     return [
         Grade(
             name=str(len(spans) - at),
             below=None if end == last else _cut_below(table.scores, starts[end]),
-            pd=pd(start, end),
+            pd=float(pds[start, end]),
         )
         for at, (start, end) in enumerate(spans)
     ]
+
+
+def _may_follow(pds: Floats, rows: Floats, events: Floats) -> NDArray[np.bool_]:
+    """Tell, by start, middle and end, whether the first grade is significantly the riskier."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rates, inverses = events / rows, 1 / rows
+        spreads = np.maximum(rates * (1 - rates), 0)
+        variances = spreads[:, None, :] * (inverses[:, :, None] + inverses)
+        is_beyond_chance = rates[:, :, None] - rates > _ONE_SIDED_5_PER_CENT * np.sqrt(variances)
+    found: NDArray[np.bool_] = is_beyond_chance & (variances > 0) & (pds[:, :, None] > pds)
+    return found
+
+
+def _least_concentrated(
+    shares: Floats, may_follow: NDArray[np.bool_], most: int
+) -> list[tuple[int, int]]:
+    """Return the start and the end of each grade, for the least sum of squared shares."""
+    last = len(shares) - 1
+    # The least sum that the later grades can have, after a grade from each start to each end.
+    rest = np.full(shares.shape, np.inf)
+    rest[:, last] = 0
+    next_ends = []
+    for _ in range(most - 1):
+        onward = np.where(may_follow, shares**2 + rest, np.inf)
+        next_ends.append(onward.argmin(axis=2))
+        rest = onward.min(axis=2)
+        rest[:, last] = 0
+    spans = [(0, 1 + int((shares**2 + rest)[0, 1:].argmin()))]
+    while (end := spans[-1][1]) < last:
+        spans.append((end, int(next_ends.pop()[spans[-1]])))
+    return spans
 
 
 def _rows_and_events(table: ScoreTable, chances: Floats) -> tuple[Floats, Floats]:
@@ -107,7 +115,7 @@ def _rows_and_events(table: ScoreTable, chances: Floats) -> tuple[Floats, Floats
         rates = known.counts[:, 1] / np.where(known.weights > 0, known.weights, 1)
         rows = significance.trials(known, chances)
         return rows, rows * rates
-    rows = table.weights * table.weights.sum() / table.squares.sum()
+    rows = table.weights / table.weights.sum() * kish(table.weights.sum(), table.squares.sum())
     return rows, rows * chances
 
 

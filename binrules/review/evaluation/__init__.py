@@ -1,7 +1,9 @@
 """`evaluate`: how well a card ranks and predicts on labelled rows, and how surely."""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, Literal
 
 from binrules import metrics
@@ -10,7 +12,7 @@ from binrules.data.coverage import Coverage, coverage_grid
 from binrules.data.open import OpenData, open_data
 from binrules.errors import BinrulesError, DataError, hint, warn
 from binrules.evidence.development import Development
-from binrules.evidence.fitted_rows import POOLED, SEEN, fitted_split, role_of, split_applicants
+from binrules.evidence.fitted_rows import POOLED, SEEN, applicants, fitted_split, role_of
 from binrules.evidence.performance import as_evidence, count_scores
 from binrules.files import PathLike
 from binrules.metrics import ScoreTable
@@ -30,7 +32,7 @@ from binrules.review.evaluation.measures import Measures, Yardstick
 from binrules.review.evaluation.migration import GradeMigration, grade_migration
 from binrules.review.evaluation.policy import Catch, catches_grid, count_catches
 from binrules.review.monitor import require_dates
-from binrules.rules import lower
+from binrules.rules import Card, lower
 from binrules.spec import Spec
 from binrules.spec.io import as_spec
 from binrules.spec.target_kind import refuse_loss_card
@@ -197,7 +199,8 @@ def evaluate(
     card = lower(spec)
     development, grading = Development.of(spec), grading_of(card, counted[0].table, ranges)
     grouping = opened.grouping(by, period)
-    tallied = [each.tallied(spec, grouping, weights_are_counts) for each in counted]
+    weighed = partial(_weighed, spec, weights_are_counts)
+    tallied = [each.tallied(card, grouping, weighed) for each in counted]
     covered: dict[str, Any] = {"population": opened.coverage}
     covered["test_population"] = tested and tested.coverage
     if spec.is_loss:
@@ -222,11 +225,12 @@ def evaluate(
         # No rule was fitted, and the rows that one declined often have no outcome.
         catches = count_catches(spec, opened.every_row() if sample == "all" else counted[0].rows)
     fairness = None
-    if group is not None:
+    if groups := opened.grouping(group, None):
         # Declined applicants have no outcome, and belong in an approval rate.
-        compared = _applicants(tested if tested and first.sample == "test" else opened, counted[0])
-        column = opened.source.find(group)
-        fairness = measure_fairness(yardstick, compared, column, reference, cutoff)
+        compared = (tested if tested and first.sample == "test" else opened).every_row()
+        if counted[0].rows is not opened.labelled() and first.sample != "test":
+            compared = applicants(opened, "holdout" if first.sample == "holdout" else "training")
+        fairness = measure_fairness(yardstick, compared, groups, reference, cutoff, weighed)
     return Evaluation(
         **vars(first), others=others, migration=moves, policy=catches, fairness=fairness, **covered
     )
@@ -252,32 +256,25 @@ class _Counted:
     table: ScoreTable
 
     def tallied(
-        self, spec: Spec, grouping: Grouping | None, are_counts: bool
+        self, card: Card, grouping: Grouping | None, weighed: Callable[[ScoreTable], ScoreTable]
     ) -> tuple[str, int, ScoreTable, dict[str, tuple[int, ScoreTable]]]:
         """Return what a yardstick measures: the name, the rows, the table and the groups."""
-
-        def weighed(table: ScoreTable) -> ScoreTable:
-            if not are_counts:
-                return as_evidence(spec, table)
-            if not table.has_whole_weights:
-                raise DataError("weights_are_counts needs whole weights, and these have fractions.")
-            return table.as_repeats()
-
         groups = {}
         if grouping:
-            found = self.rows.tallies(lower(spec), grouping, bins=False)
+            found = self.rows.tallies(card, grouping, bins=False)
             for name, rows, table in zip(found.groups, found.rows, found.scores, strict=True):
                 if rows:
                     groups[name] = int(rows), weighed(table)
         return self.name, self.rows.size, weighed(self.table), groups
 
 
-def _applicants(data: OpenData, sample: _Counted) -> Sample:
-    """Return a sample's rows together with those beside them that have no outcome."""
-    if sample.rows is data.labelled():
-        return data.every_row()
-    split = split_applicants(data)
-    return split.holdout if sample.name == "holdout" else split.training
+def _weighed(spec: Spec, are_counts: bool, table: ScoreTable) -> ScoreTable:
+    """Take a weight of 3 for three rows, if the caller or the fit says so."""
+    if not are_counts:
+        return as_evidence(spec, table)
+    if not table.has_whole_weights:
+        raise DataError("weights_are_counts needs whole weights, and these have fractions.")
+    return table.as_repeats()
 
 
 def _samples(data: OpenData, wanted: str) -> list[_Counted]:

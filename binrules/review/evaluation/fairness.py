@@ -1,23 +1,28 @@
 """How a card treats groups of applicants: figures for a fair-lending review, with no verdict."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from binrules import metrics, significance
-from binrules.data.counts.samples import Grouping, Sample, Tallies
+from binrules.data.columns.arrays import ranked
+from binrules.data.counts.breakdown import ScoreCells
+from binrules.data.counts.samples import Grouping, Sample
 from binrules.errors import DataError, hint
-from binrules.formulas.forms import In, IsNull, Name, Number
 from binrules.metrics import ScoreTable
 from binrules.render.grid import AUC, EVENT_RATE, FEATURE, PREDICTED, ROWS, Field, Grid, filled
+from binrules.review.approvals import Approvals
 from binrules.review.evaluation.measures import Yardstick
-from binrules.review.strategy import approving_rules
-from binrules.rules import Card, Derived
+from binrules.rules import Card
 from binrules.scoring.matching import Matcher
+from binrules.stats import Floats, kish
 
 MOST_GROUPS = 50
+# Adding fractional points and taking some off again errs by far less than this.
+_ROUNDING_ERROR = 1e-9
 
 
 @dataclass(frozen=True)
@@ -64,43 +69,26 @@ class Fairness:
     omissions: list[Omission]
 
 
-class _Approvals:
-    """The rows of each group that policy rules approve, and those that are left to the score."""
-
-    def __init__(self, card: Card, rows: Sample, grouping: Grouping) -> None:
-        self.grouping, self.left = grouping, rows
-        self.by_rule: dict[str, float] = {}
-        if card.policy:
-            rule = Name(card.policy.first_true.name, "number")
-            self.left = rows.where(Derived.of_condition(IsNull(rule), card.values), card=card)
-            if approving := approving_rules(card, None):
-                is_approved = In(rule, tuple(Number(float(at)) for at in approving))
-                approved = rows.where(Derived.of_condition(is_approved, card.values), card=card)
-                tables = _by_group(card, approved, grouping)
-                self.by_rule = {name: float(each.weights.sum()) for name, each in tables.items()}
-        self.has_rules = card.policy is not None
-
-    def tables(self, card: Card, of_all_rows: dict[str, ScoreTable]) -> dict[str, ScoreTable]:
-        """Count the rows that are left to the score."""
-        return _by_group(card, self.left, self.grouping) if self.has_rules else of_all_rows
-
-    def rates(
-        self, left: Mapping[str, ScoreTable], cutoff: float, totals: Mapping[str, float]
-    ) -> dict[str, float]:
-        passed = {name: _passing(each, cutoff) for name, each in left.items()}
-        return {
-            name: min((passed.get(name, 0) + self.by_rule.get(name, 0)) / total, 1)
-            for name, total in totals.items()
-        }
-
-
 def measure_fairness(
-    yardstick: Yardstick, rows: Sample, column: str, reference: str | None, cutoff: float | None
+    yardstick: Yardstick,
+    rows: Sample,
+    grouping: Grouping,
+    reference: str | None,
+    cutoff: float | None,
+    weighed: Callable[[ScoreTable], ScoreTable],
 ) -> Fairness:
     """Compare the groups in a column. The cut-off is by default where the highest band starts."""
-    card, grouping = yardstick.card, Grouping(column)
-    found = rows.tallies(card, grouping)
-    tables = _tables(found)
+    card, column = yardstick.card, grouping.by
+    found = rows.breakdown(card, grouping)
+    whole, places = (
+        found.whole,
+        {name: at for at, name in enumerate(found.groups) if found.rows[at]},
+    )
+    tables = {}
+    for name, at in places.items():
+        own = whole.groups == at
+        table = ScoreTable(whole.scores[own], whole.counts[own], found.squares[own])
+        tables[name] = weighed(metrics.merged([table]))
     if not 2 <= len(tables) <= MOST_GROUPS:
         raise DataError(f"{column!r} must have 2 to {MOST_GROUPS} groups, not {len(tables):,}.")
     totals = {name: float(each.weights.sum()) for name, each in tables.items()}
@@ -111,13 +99,20 @@ def measure_fairness(
     if cutoff is None:
         cutoff = _start_of_highest_band(card, pooled) if card.bands else yardstick.cutoff
 
-    approvals = _Approvals(card, rows, grouping)
-    left = approvals.tables(card, tables)
-    rates = approvals.rates(left, cutoff, totals)
-    points, spread = _mean_points(found), _spread(pooled)
+    comparison = _Comparison(Approvals(card), places)
+    rates, means = comparison.rates(whole, cutoff), comparison.mean_scores(whole)
+    passed, spread = comparison.passing(whole, cutoff), _spread(pooled)
+    points: dict[str, dict[str, float]] = {name: {} for name in tables}
+    omissions = []
+    for feature, cells in zip(card.features, found.without, strict=True):
+        for name, mean in comparison.mean_scores(cells).items():
+            points[name][feature.name] = means[name] - mean
+        if feature in card.binned_features and len(card.features) > 1:
+            omissions.append(comparison.omission(feature.name, cells, passed, reference))
+
     groups = []
     for name, table in tables.items():
-        size = int(found.rows[list(found.groups).index(name)])
+        size = int(found.rows[places[name]])
         gaps = {each: own - points[reference][each] for each, own in points[name].items()}
         interval = _ratio_interval([(rates[each], tables[each]) for each in (name, reference)])
         treatment = Treatment(
@@ -135,33 +130,54 @@ def measure_fairness(
             keys = ("auc", "event_rate", "predicted_rate", "jeffreys")
             treatment = replace(treatment, **{key: getattr(known, key) for key in keys})
         groups.append(treatment)
-
-    passed, omissions = sum(_passing(each, cutoff) for each in left.values()), []
-    for feature in card.binned_features if len(card.features) > 1 else ():
-        without = replace(card, features=tuple(e for e in card.features if e is not feature))
-        own = _by_group(without, rows, grouping)
-        own_left = approvals.tables(without, own)
-        own_cutoff = _cutoff_that_passes(list(own_left.values()), passed)
-        ratios = _impact_ratios(approvals.rates(own_left, own_cutoff, totals), reference)
-        omissions.append(Omission(feature.name, _gini(metrics.merged(list(own.values()))), ratios))
     return Fairness(column, reference, cutoff, _gini(pooled), groups, omissions)
 
 
-def _tables(found: Tallies) -> dict[str, ScoreTable]:
-    counted = zip(found.groups, found.rows, found.scores, strict=True)
-    return {name: table for name, rows, table in counted if rows}
+@dataclass(frozen=True)
+class _Comparison:
+    """Figures for each group, which `places` gives the position of, from any count of the rows."""
+
+    approvals: Approvals
+    places: dict[str, int]
+
+    def mean_scores(self, cells: ScoreCells) -> dict[str, float]:
+        return self._means(cells, cells.scores)
+
+    def rates(self, cells: ScoreCells, cutoff: float) -> dict[str, float]:
+        """Return each group's approval rate."""
+        return self._means(cells, self.approvals.standing(cells.scores, cells.rules) >= cutoff)
+
+    def passing(self, cells: ScoreCells, cutoff: float) -> float:
+        """Return the weight of the rows that are approved for their score."""
+        return float(cells.weights[np.isnan(cells.rules) & (cells.scores >= cutoff)].sum())
+
+    def omission(self, feature: str, cells: ScoreCells, passed: float, reference: str) -> Omission:
+        """Measure a card that lacks a feature, where as near as can be to as many rows pass."""
+        scores, places = _tied(cells.scores)
+        gini = _gini(ScoreTable(scores, metrics.sum_by(places, cells.counts, len(scores))))
+        left = np.bincount(places, cells.weights * np.isnan(cells.rules), len(scores))
+        misses = np.abs(left[::-1].cumsum()[::-1] - passed)
+        # Rounded, so that the order in which weights were added can't settle a tie.
+        nearest = (misses / cells.weights.sum()).round(12).argmin()
+        return Omission(
+            feature, gini, _impact_ratios(self.rates(cells, scores[nearest]), reference)
+        )
+
+    def _means(self, cells: ScoreCells, values: Any) -> dict[str, float]:
+        sums, totals = (np.bincount(cells.groups, cells.weights * each) for each in (values, 1))
+        return {name: float(sums[at] / totals[at]) for name, at in self.places.items()}
 
 
-def _by_group(card: Card, rows: Sample, grouping: Grouping) -> dict[str, ScoreTable]:
-    return _tables(rows.tallies(card, grouping, bins=False)) if rows.size else {}
+def _tied(scores: Floats) -> tuple[Floats, metrics.Places]:
+    """Return the distinct scores and each one's place, where rounding errors part no scores."""
+    is_whole = (scores == np.rint(scores)).all() and np.abs(scores).max() < 2**53
+    distinct, places = ranked(scores.astype(np.int64) if is_whole else scores)
+    is_new = np.diff(distinct, prepend=-np.inf) > _ROUNDING_ERROR
+    return distinct[is_new].astype(np.float64), (is_new.cumsum() - 1)[places]
 
 
 def _gini(table: ScoreTable) -> float:
     return metrics.gini(table.labelled.counts)
-
-
-def _passing(table: ScoreTable, cutoff: float) -> float:
-    return float(table.weights[table.scores >= cutoff].sum())
 
 
 def _spread(table: ScoreTable) -> float:
@@ -175,25 +191,6 @@ def _start_of_highest_band(card: Card, table: ScoreTable) -> float:
     return float(table.scores[table.scores > highest_beneath].min(initial=table.scores[-1] + 1))
 
 
-def _cutoff_that_passes(tables: Sequence[ScoreTable], weight: float) -> float:
-    """Return the score from which as near as can be to this weight of rows pass."""
-    if not tables:
-        return math.inf
-    pooled = metrics.merged(tables)
-    return float(pooled.scores[np.abs(pooled.weights[::-1].cumsum()[::-1] - weight).argmin()])
-
-
-def _mean_points(found: Tallies) -> dict[str, dict[str, float]]:
-    """Return each group's mean points in each feature. They add up to its mean score."""
-    means: dict[str, dict[str, float]] = {name: {} for name in _tables(found)}
-    for tally in found.bins:
-        points = [each.points or 0 for each in tally.feature.outcomes]
-        for name, weights in zip(found.groups, tally.by_outcome.sum(axis=2), strict=True):
-            if name in means:
-                means[name][tally.feature.name] = float(np.average(points, weights=weights))
-    return means
-
-
 def _impact_ratios(rates: Mapping[str, float], reference: str) -> dict[str, float | None]:
     base = rates[reference]
     return {name: rate / base if base else None for name, rate in rates.items()}
@@ -205,7 +202,7 @@ def _ratio_interval(pair: Sequence[tuple[float, ScoreTable]]) -> tuple[float | N
     if not own or not base:
         return None, None
     variance = sum(
-        (1 - rate) / rate * table.squares.sum() / table.weights.sum() ** 2 for rate, table in pair
+        (1 - rate) / rate / kish(table.weights.sum(), table.squares.sum()) for rate, table in pair
     )
     low, high = significance.Estimate(math.log(own / base), math.sqrt(variance)).interval()
     return math.exp(low), math.exp(high)

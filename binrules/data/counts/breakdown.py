@@ -1,0 +1,79 @@
+"""Rows by group, policy rule and score, and then by the points that each feature gave them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binrules.data.counts.combinations import distinct_rows, work_out
+from binrules.data.counts.labels import Labels
+from binrules.data.counts.matches import Matches
+from binrules.data.counts.tally import count_pairs, cross_count, sum_squares
+from binrules.parallel import map_columns
+from binrules.rules import Card, FeatureRules
+from binrules.scoring import Numbers, Texts, leaf_table
+
+
+@dataclass(frozen=True)
+class ScoreCells:
+    """Counts by class, each of rows that have one group, one deciding rule and one score.
+
+    A group and a rule are positions, and `rules` is NaN where none decides.
+    """
+
+    groups: NDArray[np.intp]
+    rules: Numbers
+    scores: Numbers
+    counts: Numbers
+
+    @cached_property
+    def weights(self) -> Numbers:
+        weights: Numbers = reduce(np.add, self.counts.T)
+        return weights
+
+    def less(self, points: Numbers) -> "ScoreCells":
+        """Return the cells with each one's points taken off its score."""
+        return replace(self, scores=self.scores - points)
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """The rows of each of the `groups` by their score, and by their score `without` each feature.
+
+    `rows` is each group's plain number of rows. `squares` sums the squared weights of `whole`.
+    `without` follows the card's features, and can be gone through once.
+    """
+
+    groups: Sequence[str]
+    rows: NDArray[Any]
+    whole: ScoreCells
+    squares: Numbers
+    without: Iterable[ScoreCells]
+
+
+def count_breakdown(
+    card: Card, matches: Matches, labels: Labels, groups: Texts, rows: NDArray[Any]
+) -> Breakdown:
+    """Count as `Sample.breakdown` says, in one pass over each feature's leaves."""
+    ruling = work_out([(card, card.policy.first_true)], matches) if card.policy else []
+    (group, score, *rule), codes = distinct_rows([groups.codes, matches.scores(card), *ruling])
+    size = len(score)
+    group, rules = group.astype(np.intp), rule[0] if rule else np.full(size, np.nan)
+
+    def cells(places: Any, counts: Numbers) -> ScoreCells:
+        return ScoreCells(group[places], rules[places], score[places], counts)
+
+    def without(job: tuple[FeatureRules, NDArray[Any]]) -> ScoreCells:
+        points = leaf_table(job[0], "points")
+        places, leaves, counts = count_pairs(codes, size, job[1], len(points), labels)
+        return cells(places, counts).less(points[leaves])
+
+    counts = cross_count(codes, size, labels)[0]
+    seen = counts.any(axis=1)
+    squares = counts if labels.weights is None else sum_squares(codes, size, labels)
+    jobs = zip(card.features, matches.leaves(card), strict=True)
+    by_feature = map_columns(without, jobs, len(codes))
+    return Breakdown(groups.levels, rows, cells(seen, counts[seen]), squares[seen], by_feature)
