@@ -10,7 +10,11 @@ from benchmarks import public_data
 from benchmarks.common import best_time, in_peer, numeric_table, report
 from benchmarks.text_table import text_tables
 from binrules import stats
-from binrules.spec import Feature
+from binrules.fitting.binning.constraints import Constraints
+from binrules.fitting.binning.options import BinOptions
+from binrules.fitting.binning.partition import Partition
+from binrules.fitting.binning.repair import repair
+from binrules.spec import FORMAT, Feature, from_dict
 
 LIMITS = {"max_bins": 6, "min_share": 0.05}
 METHODS = ("chimerge", "ks", "optimal")
@@ -45,9 +49,9 @@ def small(rows: int = 10_000) -> None:
     fastbinning, *times = np.min([turn() for _ in range(5)], axis=0)
     optbinning = in_peer("optbinning", "binning.optbinning_seconds", rows)
     for method, ours in zip(METHODS, times, strict=True):
-        job, is_optimal = f"Fit bins, {method}, {rows:,} rows", method == "optimal"
-        report(job, ours, "fastbinning", fastbinning, None if is_optimal else 1)
-        report(job, ours, "optbinning", optbinning, 12 if is_optimal else None)
+        job = f"Fit bins, {method}, {rows:,} rows"
+        report(job, ours, "fastbinning", fastbinning, 1)
+        report(job, ours, "optbinning", optbinning, 12 if method == "optimal" else None)
 
 
 def large(rows: int = 1_000_000) -> None:
@@ -79,6 +83,46 @@ def growth() -> None:
         print(f"| {len(frame):,} | {seconds:.2f} s | {seconds / millions:.3f} s | {extra:.0%} |")
 
 
+def repair_seconds(bins: int) -> float:
+    """Time the merging of a noisy rise, in which every other bin runs against the trend."""
+    bads = np.random.default_rng(0).binomial(1000, np.linspace(0.1, 0.3, bins))
+    table = np.column_stack([1000.0 - bads, bads])
+    options = BinOptions.model_construct(max_bins=bins, trend="ascending", min_share=0)
+    limits = Constraints(options, table.sum(axis=0), np.ones(2))
+
+    def job() -> None:
+        partition = Partition(table, limits)
+        partition.start_from_cells()
+        repair(partition)
+        assert 1 < len(partition) < bins / 2
+
+    return best_time(job)
+
+
+def pmml_seconds(categories: int) -> float:
+    names = [f"level {at}" for at in range(categories)]
+    bins = [{"values": names[at::5], "points": at} for at in range(5)]
+    outcomes = {"bins": bins, "missing": {"points": 7}, "other": {"points": 9}}
+    feature = {"name": "level", "kind": "categorical", **outcomes}
+    spec = from_dict({"format": FORMAT, "name": "levels", "features": [feature]})
+
+    def job() -> None:
+        assert binrules.verify(spec, targets="pmml").ok
+
+    return best_time(job, repeats=2)
+
+
+def tenfold() -> None:
+    """Linear work takes 10 times as long, and quadratic work 100 times."""
+    print("\n| Job | Size | Time | At ten times the size | Ratio |\n|---|---|---|---|---|")
+    for job, seconds, size in [
+        ("Repair the trend, by bins", repair_seconds, 1_000),
+        ("Verify PMML, by categories", pmml_seconds, 1_000),
+    ]:
+        few, many = seconds(size), seconds(10 * size)
+        print(f"| {job} | {size:,} | {few:.3f} s | {many:.3f} s | {many / few:.1f}× |")
+
+
 def unrounded_iv(feature: Feature) -> float:
     """These columns have no missing values."""
     counts = np.array([each.counts for each in feature.bins], float)
@@ -105,6 +149,7 @@ def main() -> None:
     large()
     texts()
     growth()
+    tenfold()
     information()
 
 

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Sequence
 from typing import Any
-from xml.sax.saxutils import quoteattr
+from xml.sax.saxutils import escape, quoteattr
 
 from binrules.errors import CompileError
 from binrules.escaping import INVISIBLE
@@ -48,6 +48,10 @@ _ENGINES_NUMBER = re.compile(
 _LONGEST_CONSTANT = 8_000
 _OUR_FIELDS = re.compile(r"\((formula part \d+|.* as a date|(reason|key|code) \d+)\)", re.DOTALL)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_FEWEST_IN_A_SET = 50
+_NOT_IN_AN_ARRAY = re.compile(r'["\\]')
+
+_Comparisons = Sequence[tuple[str, float | str | None]]
 
 
 def pmml_outputs(card: Card) -> list[Output]:
@@ -70,6 +74,7 @@ def render(card: Card, header: Header) -> str:
         header=header,
         quote=_attribute,
         comparisons=_comparisons,
+        predicates=_predicates,
         intervals=_band_intervals,
         largest=sys.float_info.max,
         baselines=baselines(card) if card.reason_count and not ranks_itself else None,
@@ -88,14 +93,33 @@ def render(card: Card, header: Header) -> str:
     )
 
 
-def _comparisons(test: Test, value: Value | Derived) -> Sequence[tuple[str, float | str | None]]:
+def _comparisons(test: Test, value: Value | Derived) -> _Comparisons:
     """Return the operators and operands of a test, any one of which passes it."""
     if isinstance(test, IsMissing):
         return [("isMissing", None), *(("equal", each) for each in missing_values(value))]
     if isinstance(test, OneOf):
-        # Not a set predicate, whose array can't spell every text.
         return [("equal", each) for each in test.values]
     return [("lessOrEqual" if isinstance(test, AtMost) else "lessThan", test.limit)]
+
+
+def _predicates(test: Test, value: Value | Derived) -> tuple[str, _Comparisons]:
+    """Return the array of a set predicate, which may be empty, and the comparisons beside it.
+
+    Engines look a value up in a set, but make comparisons one by one.
+    """
+    if not isinstance(test, OneOf) or len(test.values) < _FEWEST_IN_A_SET:
+        return "", _comparisons(test, value)
+    items = {each: _array_item(each) for each in test.values}
+    rest = [("equal", each) for each, item in items.items() if item is None]
+    return " ".join(filter(None, items.values())), rest
+
+
+def _array_item(value: float | str) -> str | None:
+    """Spell a value for an array, unless engines could read it otherwise."""
+    if not isinstance(value, str):
+        return repr(plain_number(value)) if value else None  # In a set, 0 may differ from -0.
+    is_plain = value and value.isprintable() and not _NOT_IN_AN_ARRAY.search(value)
+    return f'"{escape(value)}"' if is_plain and not INVISIBLE.search(value) else None
 
 
 def _cleaned_fields(card: Card) -> dict[Input, str]:

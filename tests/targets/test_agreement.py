@@ -153,6 +153,17 @@ def test_awkward_text_stays_text(target):
     check(document, target)
 
 
+def test_long_lists_of_categories(target):
+    awkward = [each for each in AWKWARD_TEXT if "\x1b" not in each]
+    texts = [*awkward, *(f"a  <{at}> & é" for at in range(120))]
+    numbers = [0, 1e300, 0.1, *range(-120, 0)]
+    features = [
+        column(name, [{"values": values[at::2], "points": at} for at in (0, 1)])
+        for name, values in (("texts", texts), ("numbers", numbers))
+    ]
+    check(card_of(*features), target)
+
+
 def test_three_hundred_features(target):
     check(wide_card(features=300, bins=10), target)
 
