@@ -6,7 +6,8 @@ cleaning, population and holdout.
 
 import datetime
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, cast
@@ -35,7 +36,14 @@ from binrules.data.population import (
 )
 from binrules.data.readers.data_file import as_data_file
 from binrules.data.target_formula import with_target
-from binrules.errors import BinrulesError, DataError, DocumentError, warn
+from binrules.errors import (
+    BinrulesError,
+    DataError,
+    DocumentError,
+    HeldWarning,
+    holding_warnings,
+    warn,
+)
 from binrules.rules import Card, lower
 from binrules.spec import Spec
 from binrules.spec.evidence import Population, Training
@@ -172,6 +180,11 @@ class _Samples:
     labelled: dict[bool, Sample] = field(default_factory=dict)
     sides: dict[tuple[Holdout, bool], Sides] = field(default_factory=dict)
 
+    def telling_of_labels(self) -> AbstractContextManager[None]:
+        """Let only the first sample warn of the labels, since the others would repeat it."""
+        is_first = self.every_row is None and not self.labelled
+        return nullcontext() if is_first else holding_warnings([])
+
 
 class _Reader:
     """Reads the data as it was given once, and remembers the last few ways it was asked for."""
@@ -183,6 +196,20 @@ class _Reader:
         self._sources: list[tuple[object, Cleanings, Source]] = []
         self._samples: list[_Samples] = []
         self._populations: list[tuple[Source, list[Condition], Source]] = []
+        self._given_warnings: set[HeldWarning] = set()
+
+    @contextmanager
+    def warning_once(self) -> Iterator[None]:
+        """Give only those warnings that were not given of this data before."""
+        held: list[HeldWarning] = []
+        try:
+            with holding_warnings(held):
+                yield
+        finally:
+            for each in held:
+                if each not in self._given_warnings:
+                    self._given_warnings.add(each)
+                    warn(each.message, each.concern, each.column)
 
     def source(self, card: Card | None, cleanings: Cleanings) -> Source:
         inputs = card and card.inputs
@@ -275,9 +302,10 @@ class OpenData:
             raise BinrulesError("The spec doesn't record its target. Name the target column.")
         made = self._samples.labelled
         if multiclass not in made:
-            made[multiclass] = self.source.labelled(
-                self.target, self._roles.labelling, self.weight, multiclass=multiclass
-            )
+            with self._reader.warning_once(), self._samples.telling_of_labels():
+                made[multiclass] = self.source.labelled(
+                    self.target, self._roles.labelling, self.weight, multiclass=multiclass
+                )
         return made[multiclass]
 
     def every_row(self) -> Sample:
@@ -287,7 +315,8 @@ class OpenData:
             raise BinrulesError("An event needs a target too. Name the target column.")
         made = self._reader.samples(self.source, replace(self._roles, target=target))
         if made.every_row is None:
-            made.every_row = self.source.every_row(target, labelling, self.weight)
+            with self._reader.warning_once(), made.telling_of_labels():
+                made.every_row = self.source.every_row(target, labelling, self.weight)
         return made.every_row
 
     def sides(
@@ -373,7 +402,8 @@ def open_data(
             "on one target. Compare them without data."
         )
     training = min(trainings, key=lambda each: len(each.counts) != 2, default=None)
-    roles = asked if training is None else _as_fitted(asked, training, source, for_evidence)
+    with reader.warning_once():
+        roles = asked if training is None else _as_fitted(asked, training, source, for_evidence)
     if roles.labelling.is_loss:
         source = with_target(source, roles.target, is_optional=asked.target is None)
     if for_evidence and spec.reject_inference and not spec.reject_inference.has_own_table:
@@ -382,7 +412,8 @@ def open_data(
     conditions = conditions_of(population)
     if any_time:
         conditions = at_any_time(conditions, training.target if training else None)
-    conditions = applicable(conditions, source, needed=for_evidence)
+    with reader.warning_once():
+        conditions = applicable(conditions, source, needed=for_evidence)
     inside = reader.population(source, conditions)
     return OpenData(
         spec, inside, cleanings, reader, asked, training, roles, population, source, conditions
