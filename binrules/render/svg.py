@@ -63,11 +63,13 @@ class Picture:
         )
         has_bars = any(isinstance(mark, Bars) for mark in chart.marks)
         self.y = Scale(chart.y, *(chart.y.limits or _span(ys, has_bars)), bottom, top)
+        on_right = tuple(np.asarray(e.y) for e in chart.marks if isinstance(e, Line) and e.on_right)
         self.right = chart.right and Scale(
-            chart.right, *(chart.right.limits or _span(ys)), bottom, top
+            chart.right, *(chart.right.limits or _span(on_right)), bottom, top
         )
         left = self.y.room + (11 if chart.y.title else 0)
         right = self.width - ((self.right or self.y).room if chart.wide else 18)
+        right -= 11 if chart.right and chart.right.title else 0
         steps = 5 if chart.x.in_percent else 7
         self.x = Scale(chart.x, *(chart.x.limits or _span(xs)), left, right, steps)
 
