@@ -39,7 +39,7 @@ _COMMANDS = {
     "diff": ("reviewing", "Say what changed in meaning between two specs."),
     "edit": ("editing", "Change cuts, groups and policies."),
     "recount": ("fitting", "Refresh counts and WOE, keeping the bins."),
-    "report": ("monitoring", "Write the model's documentation as HTML or Excel."),
+    "report": ("reporting", "Write the model's documentation as HTML or Excel."),
     "monitor": ("monitoring", "Measure drift against the counts in the spec."),
     "recourse": ("recourse", "Find the fewest changes that would lift a row into a band."),
     "import": ("import_command", "Turn another tool's card into a spec."),

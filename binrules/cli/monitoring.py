@@ -1,4 +1,4 @@
-"""The commands that measure a card: `evaluate`, `monitor` and `report`."""
+"""The commands that measure a card: `evaluate` and `monitor`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, make_dataclass
@@ -13,14 +13,11 @@ from binrules.cli.parameters import (
     AllRows,
     AsJson,
     Event,
-    Gain,
-    Loss,
     NonEvent,
     ShowAll,
     SpecPath,
     Target,
     Weight,
-    amount,
     with_option_groups,
 )
 from binrules.files import refuse_overwrite
@@ -29,9 +26,7 @@ from binrules.render.saving import check_name
 from binrules.render.terminal import print_grids, print_screen
 from binrules.review.monitor import monitor, screen, tables
 from binrules.review.monitor.limits import Limits
-from binrules.review.report import report
 from binrules.spec import load
-from binrules.spec.trail import trail_path
 
 
 @dataclass(frozen=True)
@@ -173,37 +168,3 @@ def monitor_command(
         print_screen([whole, screen.drift_in_brief(drift)], screen.REST, whole=show_all or bins)
     if not drift.ok:
         raise typer.Exit(FOUND_SOMETHING)
-
-
-@with_option_groups
-def report_command(
-    *,
-    spec: SpecPath,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .html or .xlsx file.")],
-    trail: Annotated[
-        bool, typer.Option(help="Include the audit trail that lies beside the spec.")
-    ] = True,
-    data: Annotated[
-        Path | None, typer.Option(help="Add the stability of these rows, and their validation.")
-    ] = None,
-    group: Annotated[
-        str | None, typer.Option(metavar="COL", help="Compare how these groups are treated.")
-    ] = None,
-    gain: Gain = None,
-    loss: Loss = None,
-    options: DriftOptions,
-    file_options: FileOptions,
-) -> None:
-    """Write the model's documentation as one HTML file or an Excel workbook."""
-    refuse_overwrite(output, spec, data)
-    report(
-        load(spec),
-        output,
-        trail=trail_path(spec) if trail and trail_path(spec).exists() else None,
-        data=None if data is None else file_options.source(data),
-        group=group,
-        gain=amount(gain),
-        loss=amount(loss),
-        **options.given,
-    )
-    say(f"Wrote {output}")

@@ -1,6 +1,6 @@
 """The `recourse` command."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -21,14 +21,31 @@ def _features(way: str) -> typer.models.OptionInfo:
     return typer.Option(metavar="FEATURE", help=described)  # type: ignore[no-any-return]
 
 
+@dataclass(frozen=True)
+class ChangeOptions:
+    """The flags that name the features which can change, and which way."""
+
+    up: Annotated[list[str] | None, _features("only rise")] = None
+    down: Annotated[list[str] | None, _features("only fall")] = None
+    can_change: Annotated[list[str] | None, _features("move to any bin")] = None
+
+    def directions(self) -> dict[str, str]:
+        directions: dict[str, str] = {}
+        for way, names in (("up", self.up), ("down", self.down), ("any", self.can_change)):
+            for name in names or ():
+                if directions.setdefault(name, way) != way:
+                    raise BinrulesError(
+                        f"Name {name!r} in only one of --up, --down and --can-change."
+                    )
+        return directions
+
+
 @with_option_groups
 def recourse_command(
     spec: SpecPath,
     data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows, such as those declined.")],
     *,
-    up: Annotated[list[str] | None, _features("only rise")] = None,
-    down: Annotated[list[str] | None, _features("only fall")] = None,
-    can_change: Annotated[list[str] | None, _features("move to any bin")] = None,
+    changes: ChangeOptions,
     band: Annotated[
         str | None, typer.Option(metavar="NAME", help="The band to reach. By default, the highest.")
     ] = None,
@@ -40,11 +57,7 @@ def recourse_command(
     files: FileOptions,
 ) -> None:
     """Find, for each row below a band, the fewest changes of bin that would reach it."""
-    directions: dict[str, str] = {}
-    for way, names in (("up", up), ("down", down), ("any", can_change)):
-        for name in names or ():
-            if directions.setdefault(name, way) != way:
-                raise BinrulesError(f"Name {name!r} in only one of --up, --down and --can-change.")
+    directions = changes.directions()
     found = binrules.recourse(spec, files.source(data), directions, band=band, cutoff=cutoff)
     if as_json:
         print_json(asdict(found))

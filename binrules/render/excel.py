@@ -17,6 +17,7 @@ from binrules.render.wrapping import legible
 _MOST_ROWS = 1_048_576
 _MOST_CHARACTERS = 32_767
 _WIDEST_COLUMN = 60
+_FORM_HEIGHT, _FORM_WIDTH = 36, 24
 
 _NUMBER_FORMATS = {
     "count": "#,##0",
@@ -26,11 +27,14 @@ _NUMBER_FORMATS = {
     "score": "0.0",
     "shift": "+0.00;-0.00;0.00",
     "p": "0.000",
+    "pd": "0.000%",
 }
 _LOOKS: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 13, "font_color": "#17365d"},
     "heading": {"bold": True, "bg_color": "#17365d", "font_color": "white"},
     "cell": {"valign": "top", "text_wrap": True},
+    "alert": {"valign": "top", "text_wrap": True, "font_color": "#b3321d", "bg_color": "#fcf1ee"},
+    "form": {"bottom": 1},
     "total": {"bold": True, "top": 1},
     "note": {"italic": True},
 }
@@ -43,51 +47,59 @@ def write_workbook(page: Page, path: PathLike) -> None:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         # A fixed date, so that the same spec gives the same bytes.
         book.set_properties({"title": page.kind, "created": datetime.datetime(2000, 1, 1)})
-        for name, grids in _sheets(page):
-            _Sheet(book, name).write(grids)
+        for name, text, grids in _sheets(page):
+            _Sheet(book, name, page.footer).write(text, grids)
     with replacing(path) as scratch:
         scratch.write(content.getvalue())
 
 
-def _sheets(page: Page) -> Iterator[tuple[str, list[Grid]]]:
+def _sheets(page: Page) -> Iterator[tuple[str, str, list[Grid]]]:
     """Yield a sheet for each section, and one long table for each kind of table in its parts."""
     for section in page.shown:
         if section.grids:
-            yield section.title, section.grids
+            yield section.title, section.text, section.grids
         kinds: dict[str, dict[str, Grid]] = defaultdict(dict)
         for part in section.parts:
             for grid in part.grids:
                 kinds[grid.title][part.title] = grid
         for title, grids in kinds.items():
-            yield title, [stacked(title, grids)]
+            yield title, "", [stacked(title, grids)]
 
 
 class _Sheet:
     """A sheet writes grids one below another, and sizes its columns to fit them."""
 
-    def __init__(self, book: Any, name: str) -> None:
+    def __init__(self, book: Any, name: str, footer: str) -> None:
         self.book = book
         self.sheet = book.add_worksheet(name)
+        self.sheet.set_footer(f"&L{footer}&R&A, &P of &N")
         self.line = 0
         self.widths: dict[int, int] = defaultdict(int)
         self.formats: dict[tuple[str, str], Any] = {}
 
-    def write(self, grids: Sequence[Grid]) -> None:
+    def write(self, text: str, grids: Sequence[Grid]) -> None:
         for grid in grids:
             fields = grid.shown_fields
             self._line("title", grid.title)
             if grid.rows and not grid.is_list:
                 if len(grids) == 1:
                     self.sheet.freeze_panes(self.line + 1, 0)
+                    self.sheet.repeat_rows(self.line)
                     last = (self.line + len(grid.rows), len(fields) - 1)
                     self.sheet.autofilter(self.line, 0, *last)
                 self._row("heading", fields, [field.heading for field in fields])
             for row in grid.rows_and_total:
-                look = "total" if row is grid.total else "cell"
+                look = "alert" if row.get("status") == "alert" else "cell"
+                look = "total" if row is grid.total else "form" if grid.is_form else look
+                if grid.is_form:
+                    self.sheet.set_row(self.line, _FORM_HEIGHT)
+                    self.widths.update(dict.fromkeys(range(len(fields)), _FORM_WIDTH))
                 self._row(look, fields, [row.get(field.key) for field in fields])
             for note in grid.notes:
                 self._line("note", note)
             self.line += 1
+        if text:
+            self._line("note", text)
         for column, width in self.widths.items():
             self.sheet.set_column(column, column, min(width + 4, _WIDEST_COLUMN))
         self.sheet.hide_gridlines(2)

@@ -91,6 +91,7 @@ class Grid:
     total: Row | None = None
     notes: Sequence[str] = ()
     is_compact: bool = False  # A page may set so narrow a table in two columns.
+    is_form: bool = False  # A page leaves room to write in its empty cells.
 
     def records(self) -> list[dict[str, Any]]:
         return [{field.key: row.get(field.key) for field in self.fields} for row in self.rows]

@@ -9,12 +9,16 @@ from binrules.render.grid import Grid
 
 @dataclass(frozen=True)
 class Section:
-    """A section holds tables and charts. Its `parts` are sections of one form, one a feature."""
+    """A section holds tables and charts. Its `parts` are sections of one form, one a feature.
+
+    One that `is_paired` has a table and a chart, which stand side by side.
+    """
 
     title: str
     text: str = ""
     blocks: Sequence[Grid | Chart] = ()
     parts: "Sequence[Section]" = ()
+    is_paired: bool = False
 
     @property
     def shown(self) -> list[Grid | Chart]:
@@ -33,6 +37,11 @@ class Page:
     name: str
     fingerprint: str | None
     sections: Sequence[Section]
+
+    @property
+    def footer(self) -> str:
+        """What every printed page says of the document."""
+        return f"{self.kind}, fingerprint {self.fingerprint}" if self.fingerprint else self.kind
 
     @property
     def shown(self) -> list[Section]:

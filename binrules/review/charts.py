@@ -151,6 +151,17 @@ def score_charts(samples: Samples, *, is_calibrated: bool) -> list[Chart]:
     return [_roc(samples), _ks(samples), *calibration, _distribution(samples)]
 
 
+def grades_chart(sample: str, grades: Sequence[tuple[str, float | None, float | None]]) -> Chart:
+    """Chart each grade's name, event rate and PD."""
+    names, places = [each[0] for each in grades], np.arange(float(len(grades)))
+    rates, pds = np.array([each[1:] for each in grades], np.float64).T
+    marks: list[Bars | Line] = [
+        Bars("Event rate", places, np.nan_to_num(rates), PALE),
+        Line("PD", places, pds, RED, marker="o", marker_size=4),
+    ]
+    return Chart(f"Event rate against PD: {sample}", marks, named_axis(names), PERCENT)
+
+
 def _roc(samples: Samples) -> Chart:
     lines = [_diagonal(1)]
     for sample, look in zip(samples, SERIES, strict=False):
@@ -216,7 +227,7 @@ def _distribution(samples: Samples) -> Chart:
     caption = f"Score distribution in {samples[0].sample}"
     caption += "".join(f" (dashed: {each.sample})" for each in samples[1:2])
     y = Axis("Share of class, per point", in_percent=True)
-    return Chart(caption, marks, Axis("Score"), y, wide=False)
+    return Chart(caption, marks, Axis("Score"), y)
 
 
 def _edges(sample: Performance) -> stats.Floats:

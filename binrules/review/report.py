@@ -1,11 +1,13 @@
 """The model's documentation, as a validator would file it."""
 
 import os
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
 
-from binrules.data.open import as_given, open_data
-from binrules.errors import BinrulesError, holding_warnings
+from binrules.data.open import OpenData, as_given, open_data
+from binrules.errors import BinrulesError
 from binrules.evidence.binning import STRENGTHS, Binning, binnings
 from binrules.evidence.gates import evidence_problems
 from binrules.evidence.score_ranges import measured_samples
@@ -13,12 +15,15 @@ from binrules.files import PathLike, refuse_overwrite
 from binrules.keywords import LimitOptions
 from binrules.public import public
 from binrules.render.chart import Chart
-from binrules.render.grid import Field, Grid, facts, warning
+from binrules.render.grid import Field, Grid, WarningNote, facts, warning
 from binrules.render.page import Page, Section
 from binrules.render.saving import check_name, write_page
 from binrules.review.charts import Samples, bins_chart, score_charts
-from binrules.review.monitor import Drift, monitor
-from binrules.review.monitor.document import stability_section
+from binrules.review.diff import diff
+from binrules.review.evaluation import evaluate
+from binrules.review.monitor import monitor
+from binrules.review.recourse import recourse
+from binrules.review.strategy import cutoff
 from binrules.review.tables import decisions, edits, overview, performance, rejects
 from binrules.review.tables.binning import (
     bins_grid,
@@ -27,12 +32,15 @@ from binrules.review.tables.binning import (
     trail_grid,
     traits,
 )
+from binrules.review.tables.correlations import measured_correlations
 from binrules.review.tables.grades import calibration_facts, grades_grid
 from binrules.review.tables.periods import periods_grid
 from binrules.review.tables.population import waterfall
 from binrules.review.tables.single_card import single_card_grid
-from binrules.review.validation_sections import Validation, validate, verdicts
+from binrules.review.validation_sections import Validation
+from binrules.review.verdicts import verdicts
 from binrules.rules import lower
+from binrules.significance import LEVEL
 from binrules.spec import Spec, fingerprint
 from binrules.spec.evidence import Documentation, holdout_first
 from binrules.spec.io import as_spec
@@ -56,6 +64,16 @@ _DEFINITIONS = {
     "AUC and Gini": "AUC is the chance that a good outscores a bad, a tie counting half. "
     "Gini is 2 × AUC − 1.",
     "VIF": "How much the other features inflate the variance of a coefficient.",
+}
+
+_TEST_DEFINITIONS = {
+    "Beyond chance": f"A p-value below {LEVEL}. Intervals are at {1 - LEVEL:.0%}.",
+    "Jeffreys and binomial": "One-sided tests of a PD against the event rate. A small p-value "
+    "means that the PD is too low.",
+    "Hosmer-Lemeshow": "A chi-square test of all the grades' event rates against their PDs.",
+    "Spiegelhalter": "A test of the Brier score against what true probabilities would give.",
+    "Concentration": "HI is 0 where all grades hold as many rows, and 1 where one holds them all. "
+    "CV is the coefficient of variation of their shares.",
 }
 
 _LOSS_DEFINITIONS = {
@@ -87,6 +105,13 @@ def report(
     by: str | None = None,
     period: str | None = None,
     group: str | None = None,
+    reference: str | None = None,
+    id_column: str | None = None,
+    date_column: str | None = None,
+    champion: Spec | PathLike | None = None,
+    can_change: Mapping[str, str] | Iterable[str] | None = None,
+    approval_rate: float | None = None,
+    event_rate: float | None = None,
     gain: float | str | None = None,
     loss: float | str | None = None,
     **limits: Unpack[LimitOptions],
@@ -106,6 +131,13 @@ def report(
         by: A column of dates or segments, each of which is also measured alone.
         period: Groups dates by "day", "week", "month" (the default), "quarter" or "year".
         group: A column of groups whose treatment is compared, as in `evaluate`.
+        reference: The group that the others are compared with. By default, the largest.
+        id_column: For grade migration, the column that names a customer or an account.
+        date_column: For grade migration, the dates. Each id's first and last are compared.
+        champion: The card to compare this one with, in any form that `diff` takes.
+        can_change: The features that a row below the highest band can change, as in `recourse`.
+        approval_rate: Mark the highest cut-off that approves at least this share.
+        event_rate: Mark the lowest cut-off whose approved rows have at most this event rate.
         gain: What an approved good earns, as in `cutoff`.
         loss: What an approved bad costs, as in `cutoff`.
 
@@ -114,42 +146,69 @@ def report(
     """
     spec = as_spec(spec)
     check_name(path)
-    file = as_given(data)
-    refuse_overwrite(path, trail, file if isinstance(file, str | os.PathLike) else None)
-    monitoring: dict[str, Any] = {"target": target, "event": event, "non_event": non_event}
-    monitoring |= {"weight": weight, "by": by, "period": period, **limits}
-    judging = {"group": group, "gain": gain, "loss": loss}
-    given = [name for name, value in (monitoring | judging).items() if value is not None]
-    if data is None and given:
-        raise BinrulesError(f"The option {given[0]!r} applies to data, and none was given.")
+    given = as_given(data)
+    file = Path(given) if isinstance(given, str | os.PathLike) else None
+    refuse_overwrite(path, trail, file, champion if isinstance(champion, str | Path) else None)
+    roles = _given(target=target, event=event, non_event=non_event, weight=weight)
+    grouping = _given(by=by, period=period)
+    tests = _given(group=group, reference=reference, id_column=id_column, date_column=date_column)
+    goal = _given(approval_rate=approval_rate, event_rate=event_rate, gain=gain, loss=loss)
+    others = _given(champion=champion, can_change=can_change, **limits)
+    if data is None and (unused := [*roles, *grouping, *tests, *goal, *others]):
+        raise BinrulesError(f"The option {unused[0]!r} applies to data, and none was given.")
     steps = None if trail is None else load_trail(trail)
-    drift = validation = None
+    found = Validation()
     if data is not None:
-        roles = {name: monitoring.pop(name) for name in ("target", "event", "non_event", "weight")}
-        with holding_warnings([]):  # `monitor` gives the same ones.
-            opened = open_data(spec, data, all_rows=all_rows, **roles)
-        drift = monitor(spec, opened, all_rows=all_rows, **monitoring)
-        evaluating = {"by": by, "period": period, "group": group, "all_rows": all_rows}
-        goal = {"gain": gain, "loss": loss, "all_rows": all_rows}
-        with holding_warnings([]):
-            validation = validate(opened, evaluating, goal)
-        if validation is None and (unused := [name for name in judging if name in given]):
+        opened = open_data(spec, data, all_rows=all_rows, **roles)
+        found = replace(
+            _with_outcomes(opened, all_rows, grouping, tests, goal),
+            source=file.name if file else None,
+            drift=monitor(spec, opened, all_rows=all_rows, **grouping, **limits),
+            challenge=None if champion is None else diff(champion, spec, opened, all_rows=all_rows),
+            recourse=None if can_change is None else recourse(spec, opened, can_change),
+        )
+    write_page(model_page(spec, steps, found), path)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _with_outcomes(
+    data: OpenData,
+    all_rows: bool,
+    grouping: dict[str, Any],
+    tests: dict[str, Any],
+    goal: dict[str, Any],
+) -> Validation:
+    """Evaluate the card and its cut-offs, if it has points and the rows have goods and bads."""
+    spec, counts = data.spec, data.every_row().class_rows
+    if not lower(spec).has_points or len(counts) < 3 or not counts[:2].all():
+        if unused := [*tests, *goal]:
             raise BinrulesError(f"The option {unused[0]!r} needs points, and goods and bads.")
-    write_page(model_page(spec, steps, drift, validation), path)
+        return Validation()
+    # `cutoff` refuses a loss card by name, so it is asked about one only if a goal was given.
+    has_cutoffs = bool(goal) or not spec.is_loss
+    return Validation(
+        evaluation=evaluate(spec, data, all_rows=all_rows, **grouping, **tests),
+        strategy=cutoff(spec, data, all_rows=all_rows, **goal) if has_cutoffs else None,
+        correlations=measured_correlations(data),
+    )
 
 
-def model_page(
-    spec: Spec, trail: Trail | None, drift: Drift | None, validation: Validation | None = None
-) -> Page:
-    features = binnings(spec)
+def model_page(spec: Spec, trail: Trail | None, validation: Validation) -> Page:
+    """Assemble the document: what a reader signs first, then the card, its evidence and details."""
+    features, problems = binnings(spec), list(evidence_problems(spec))
     where = ", in the row's segment" if spec.segments else ""
     samples = [each for each in holdout_first(measured_samples(spec)) if each.scores]
     charts = score_charts(samples, is_calibrated=bool(spec.calibration)) if samples else []
-    correlations = [validation.correlations] if validation else []
+    opening: list[Grid | Chart] = [verdicts(spec, validation, problems), *charts[:1]]
+    correlations = [validation.correlations] if validation.correlations else []
     sections = [
-        Section("Verdicts", blocks=[verdicts(spec, validation, drift), *charts[::2]]),
+        Section("Verdicts", blocks=opening, is_paired=bool(charts)),
         Section("Purpose", blocks=[_purpose(spec)]),
-        Section("Summary", blocks=[_summary(spec, features), _headline(spec)]),
+        Section("Sign-off", blocks=[_sign_off(spec)]),
+        Section("Summary", blocks=[_summary(spec, features, problems), _headline(spec)]),
         Section("Population", blocks=[waterfall(spec)]),
         Section(
             "Decisions",
@@ -159,7 +218,7 @@ def model_page(
             "Points",
             f"A score is the base points plus the points of one bin of each feature{where}. "
             "More points mean less risk.",
-            [overview.points(spec), edits.pins(spec), overview.reasons(spec)],
+            [*overview.points(spec), edits.pins(spec), overview.reasons(spec)],
         ),
         Section("Calibration", blocks=[calibration_facts(spec), grades_grid(spec)]),
         Section(
@@ -174,24 +233,22 @@ def model_page(
         Section("Overrides", blocks=[edits.edits(spec)]),
         Section("Dropped features", blocks=[overview.dropped(spec)]),
         Section("Reject inference", blocks=[rejects.inference(spec), rejects.swap_set(spec)]),
-        _performance_section(spec, samples, charts[1::2]),
-        *(validation.sections() if validation else []),
-        *([stability_section(drift)] if drift else []),
+        _performance_section(spec, samples, charts[1:]),
+        *validation.sections(),
         Section(
             "Each feature",
             "" if trail else "No audit trail was given with this spec.",
             parts=[_feature_section(each, trail) for each in features],
         ),
-        Section("Sign-off", blocks=[_sign_off(spec)]),
-        Section("Settings", blocks=[overview.settings(spec)]),
-        Section("Definitions", blocks=[facts("Definitions", _definitions(spec))]),
+        Section("Settings", blocks=[replace(overview.settings(spec), is_compact=True)]),
+        Section("Definitions", blocks=[facts("Definitions", _definitions(spec, validation))]),
     ]
     return Page("Model documentation", spec.name, fingerprint(spec), sections)
 
 
-def _definitions(spec: Spec) -> dict[str, str]:
+def _definitions(spec: Spec, validation: Validation) -> dict[str, str]:
     if not spec.is_loss:
-        return _DEFINITIONS
+        return _DEFINITIONS | (_TEST_DEFINITIONS if validation.evaluation else {})
     return {key: _DEFINITIONS[key] for key in ("Fingerprint", "Bins", "VIF")} | _LOSS_DEFINITIONS
 
 
@@ -211,17 +268,18 @@ def _purpose(spec: Spec) -> Grid:
 def _sign_off(spec: Spec) -> Grid:
     """Give each line of the sign-off room for a signature."""
     lines = spec.documentation.sign_off if spec.documentation else ()
-    fields = [Field("by", "Signed off by"), Field("signature", "Signature"), Field("date", "Date")]
-    return Grid("Sign-off", fields, [{"by": each} for each in lines])
+    headings = {"by": "Signed off by", "name": "Name", "signature": "Signature", "date": "Date"}
+    fields = list(map(Field, headings, headings.values()))
+    return Grid("Sign-off", fields, [{"by": each} for each in lines], is_form=True)
 
 
-def _summary(spec: Spec, features: list[Binning]) -> Grid:
+def _summary(spec: Spec, features: list[Binning], problems: list[str]) -> Grid:
     """Sum the spec up with every warning, so that none is found only deep in the document."""
     summary = overview.summary(spec)
     warnings = [
         warning(f"{each.title}: {text}") for each in features for text in feature_warnings(each)
     ]
-    warnings += [f"Fails `binrules check`: {each}" for each in evidence_problems(spec)]
+    warnings += [WarningNote(f"Fails `binrules check`: {each}") for each in problems]
     return replace(summary, title="Summary", notes=[*summary.notes, *warnings])
 
 
@@ -239,7 +297,9 @@ def _performance_section(spec: Spec, samples: Samples, charts: list[Chart]) -> S
     text = f"The charts join the score ranges below. {measures} were measured on every score."
     if len(samples) == 1:
         text += " There was no holdout, so these figures come from the training data."
-    ranges = map(performance.score_ranges, samples)
+    if is_calibrated := bool(spec.calibration):
+        text += " The predictions here are the fit's, from before the card was calibrated."
+    ranges = [performance.score_ranges(each, is_calibrated=is_calibrated) for each in samples]
     blocks: list[Grid | Chart] = [performance.comparison(spec), single_card_grid(spec)]
     return Section("Performance", text, [*blocks, *charts, *ranges])
 

@@ -1,126 +1,94 @@
-"""The parts of the model's documentation that judge the card: verdicts, tests and correlations."""
+"""The parts of the model's documentation that rest on data: its tests, strategy and stability."""
 
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
 
-import numpy as np
-
-from binrules.data.counts.samples import Sample
 from binrules.data.coverage import coverage_grid
-from binrules.data.open import OpenData, recorded_seed
-from binrules.errors import plural
-from binrules.evidence.development import Development, holdout_gap, ranking_name
-from binrules.evidence.gates import evidence_problems
-from binrules.render.grid import FEATURE, Field, Grid
+from binrules.render.chart import Chart
+from binrules.render.grid import ROWS, SHARE, Field, Grid
 from binrules.render.page import Section
-from binrules.review.evaluation import Evaluation, evaluate, findings, tables
+from binrules.review.charts import grades_chart
+from binrules.review.diff import Diff
+from binrules.review.diff import tables as diff_tables
+from binrules.review.diff.screen import swaps_in_brief
+from binrules.review.evaluation import Evaluation, tables
 from binrules.review.evaluation.fairness import features_grid, treatment_grid
+from binrules.review.evaluation.losses import LossEvaluation
 from binrules.review.evaluation.policy import catches_grid
 from binrules.review.monitor import Drift
-from binrules.review.monitor.tables import verdict
-from binrules.review.strategy import Strategy, cutoff
-from binrules.rules import lower
-from binrules.significance import LEVEL
-from binrules.spec import Spec
-
-_MOST_PAIRS = 15
+from binrules.review.monitor.document import stability_section
+from binrules.review.recourse import Recourse
+from binrules.review.strategy import Strategy
+from binrules.spec import fingerprint
 
 
 @dataclass(frozen=True)
 class Validation:
-    """What labelled rows say of a card."""
+    """What some data says of a card. Each part is None if it wasn't or couldn't be measured."""
 
-    evaluation: Evaluation
-    strategy: Strategy
-    correlations: Grid
+    source: str | None = None
+    drift: Drift | None = None
+    evaluation: Evaluation | LossEvaluation | None = None
+    correlations: Grid | None = None
+    strategy: Strategy | None = None
+    challenge: Diff | None = None
+    recourse: Recourse | None = None
 
     def sections(self) -> list[Section]:
+        """Give a section to each part that was measured."""
         found = self.evaluation
-        measured = [coverage_grid(found.population), tables.performance(found.samples)]
-        tested = [tables.tests(found), tables.grades(found), tables.groups(found)]
-        return [
-            Section(
-                "Validation",
-                blocks=[*measured, *tested, catches_grid(found.policy)],
-            ),
-            Section(
-                "Fairness", blocks=[treatment_grid(found.fairness), features_grid(found.fairness)]
-            ),
-            self.strategy.section(),
+        fairness = found.fairness if isinstance(found, Evaluation) else None
+        sections = [
+            found and Section("Validation", self._measured_on, _tests(found)),
+            self.challenge and _challenge_section(self.challenge),
+            Section("Fairness", blocks=[treatment_grid(fairness), features_grid(fairness)]),
+            self.strategy and self.strategy.section(),
+            self.recourse and _recourse_section(self.recourse),
+            self.drift and stability_section(self.drift),
         ]
+        return [each for each in sections if each]
+
+    @property
+    def _measured_on(self) -> str:
+        return f"Measured on {self.source}." if self.source else ""
 
 
-def validate(data: OpenData, evaluating: dict[str, Any], goal: dict[str, Any]) -> Validation | None:
-    """Evaluate the card and its cut-offs, if it has points and the rows have goods and bads."""
-    spec, counts = data.spec, data.every_row().class_rows
-    if spec.is_loss or not lower(spec).has_points or len(counts) < 3 or not counts[:2].all():
-        return None
-    strategy = cutoff(spec, data, **goal)
-    return Validation(
-        evaluate(spec, data, **evaluating), strategy, _correlations(spec, data.labelled())
-    )
-
-
-def _correlations(spec: Spec, rows: Sample) -> Grid:
-    """List the pairs of features whose points are most correlated."""
-    card = lower(spec)
-    features = card.binned_features
-    found = rows.outcome_rows(features, recorded_seed(spec))
-    points = np.array(
-        [
-            np.array([outcome.points for outcome in feature.outcomes], np.float32)[positions]
-            for feature, positions in zip(features, found.positions, strict=True)
-        ]
-    )
-    covariances = np.atleast_2d(np.cov(points, aweights=found.labels.weights, ddof=0))
-    spreads = np.sqrt(covariances.diagonal())
-    pairs = [
-        (float(covariances[one, other] / spreads[one] / spreads[other]), one, other)
-        for one, other in combinations(np.flatnonzero(spreads > 1e-9).tolist(), 2)
+def _tests(found: Evaluation | LossEvaluation) -> list[Grid | Chart]:
+    if isinstance(found, LossEvaluation):
+        return [*found.grids()]
+    rates = [(each.grade, each.event_rate, each.pd) for each in found.grades]
+    return [
+        coverage_grid(found.population),
+        tables.performance(found.samples),
+        tables.tests(found),
+        *([grades_chart(found.sample, rates)] if any(pd for *_, pd in rates) else []),
+        tables.grades(found),
+        tables.groups(found),
+        tables.migration(found.migration),
+        catches_grid(found.policy),
     ]
-    listed = [
-        {"first": features[one].name, "second": features[other].name, "correlation": each}
-        for each, one, other in sorted(pairs, key=lambda pair: -abs(pair[0]))[:_MOST_PAIRS]
-    ]
-    fields = [Field("first", FEATURE.heading), Field("second", "With")]
-    note = f"The correlations of the features' points in the data, the {len(listed)} strongest."
-    fields.append(Field("correlation", "Correlation", "ratio"))
-    return Grid("Correlations", fields, listed, notes=[note] if listed else [])
 
 
-def verdicts(spec: Spec, validation: Validation | None, drift: Drift | None) -> Grid:
-    """Answer a validator's first questions, each in a line."""
+def _challenge_section(diff: Diff) -> Section:
+    text = (
+        f"The old card is the champion, {diff.old.name}, with the fingerprint "
+        f"{fingerprint(diff.old)}. The new one is this card."
+    )
+    moves = [diff_tables.decision_changes(diff), diff_tables.grade_matrix(diff)]
+    blocks = [*diff_tables.opening(diff)[:1], swaps_in_brief(diff), *moves]
+    return Section("Champion against challenger", text, blocks)
+
+
+def _recourse_section(found: Recourse) -> Section:
+    """Count the rows by the features that they would have to change. No single row is shown."""
+    ways = Counter(
+        ", ".join(sorted(change.feature for change in route.changes))
+        or ("(decided by a policy rule)" if route.rule else "(out of reach)")
+        for route in found.routes
+    )
     rows = [
-        {"item": item, "value": answer, "status": "alert" if is_adverse else None}
-        for item, answer, is_adverse in _verdicts(spec, validation, drift)
+        {"changes": way, "rows": count, "share": count / ways.total()}
+        for way, count in ways.most_common()
     ]
-    return Grid("Verdicts", [Field("item", ""), Field("value", "")], rows)
-
-
-def _verdicts(
-    spec: Spec, validation: Validation | None, drift: Drift | None
-) -> Iterator[tuple[str, str, bool]]:
-    if development := Development.of(spec):
-        sample, gini = development.sample.sample, development.gini
-        low, high = gini.interval(-1, 1)
-        ranking = f"{ranking_name(spec)} {gini.value:z.3f} ({low:z.3f} to {high:z.3f})"
-        if sample == "training":
-            yield "Ranking", f"{ranking} in training. With no holdout, it is optimistic.", True
-        else:
-            yield "Ranking, holdout", ranking, low <= 0
-            gap = holdout_gap(spec)
-            yield "Overfitting", gap or "The holdout is within chance of training", bool(gap)
-        if not spec.is_loss and (rate := development.event_rates.get("holdout")):
-            item = "Before calibrating, holdout" if spec.calibration else "Calibration, holdout"
-            yield item, findings.rate_finding(rate), rate.jeffreys < LEVEL
-    if validation:
-        found = validation.evaluation
-        for test in (each for each in found.tests if each.passed is not None):
-            yield f"{test.title}, {found.sample}", test.finding, not test.passed
-    if drift:
-        yield "Stability", verdict(drift), not drift.ok
-    count = len(list(evidence_problems(spec)))
-    problems = f"{count or 'No'} {plural('problem', count)} with the evidence or the gates"
-    yield "binrules check", problems, bool(count)
+    fields = [Field("changes", "Fewest features to change"), ROWS, SHARE]
+    return Section("Recourse", blocks=[Grid("Recourse", fields, rows, notes=[found.headline()])])

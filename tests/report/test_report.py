@@ -45,12 +45,13 @@ def test_the_whole_report_in_a_browser(cli, chromium, fitted, fitted_path, tmp_p
         *["Each feature", *(feature.name for feature in fitted.features)],
         *["Settings", "Definitions"],
     ]
-    roc, calibration, ks, distribution, trade_off, psi, *_ = page["charts"]
+    roc, ks, calibration, distribution, grades, trade_off, psi, *_ = page["charts"]
     holdout = fitted.evidence.performance[1]
     assert f"holdout, AUC {holdout.auc:.3f}" in roc
     assert f"holdout, KS {holdout.ks:.3f}" in ks
     assert "Predicted event rate" in calibration
     assert "Score" in distribution
+    assert "PD" in grades
     assert "Approval rate" in trade_off
     assert "2024-12" in psi
     text = path.read_text(encoding="utf-8")

@@ -10,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 import binrules
 from binrules.errors import BinrulesError
 from binrules.evidence.gates import evidence_problems
-from binrules.review.validation_sections import verdicts
+from binrules.review.validation_sections import Validation
+from binrules.review.verdicts import verdicts
 from binrules.spec import from_dict, to_dict
 
 pytestmark = pytest.mark.filterwarnings("ignore::binrules.BinrulesWarning")
@@ -211,7 +212,7 @@ def test_the_verdicts_tell_the_fitted_scale_from_the_calibrated_one(rows):
     fitted = binrules.fit(rows, "bad", features=["x", "y"], test_share=0.25)
     calibrated = binrules.calibrate(fitted, rows, rate=0.05).spec
     before, after = (
-        [e["item"] for e in verdicts(s, None, None).rows] for s in (fitted, calibrated)
+        [e["item"] for e in verdicts(s, Validation(), []).rows] for s in (fitted, calibrated)
     )
     assert "Calibration, holdout" in set(before) - set(after)
     assert "Before calibrating, holdout" in after

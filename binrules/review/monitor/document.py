@@ -38,7 +38,7 @@ def drift_page(drift: Comparison) -> Page:
 def stability_section(drift: Comparison) -> Section:
     """Assemble the section on stability for the model's documentation."""
     opening = [tables.summary(drift), tables.all_alerts(drift)]
-    blocks = [*_score_blocks(drift), *_feature_blocks(drift), *_segment_blocks(drift)]
+    blocks = [*_score_blocks(drift), *(_segment_blocks(drift) or _feature_blocks(drift))]
     return Section("Stability", _PSI, [*opening, *blocks])
 
 

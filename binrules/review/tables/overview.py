@@ -1,5 +1,6 @@
 """The tables that describe a spec as a whole."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -23,7 +24,7 @@ from binrules.render.grid import (
 from binrules.review.tables.binning import STALE, total_cells
 from binrules.review.tables.decisions import in_each_segment
 from binrules.review.tables.means import R2, in_means
-from binrules.rules import lower
+from binrules.rules import Card, lower
 from binrules.rules.labels import own_reasons, values_label
 from binrules.spec import Spec
 from binrules.spec.evidence import Training
@@ -31,6 +32,7 @@ from binrules.spec.fields import plain_number
 from binrules.spec.segments import segment_cards
 from binrules.spec.staleness import has_stale_performance
 
+_SEGMENTS_ABREAST = 3
 _ORIGINS = {"edited": "edited by hand", "kept": "kept from an earlier spec"}
 
 
@@ -66,6 +68,7 @@ def summary(spec: Spec) -> Grid:
         values["Scaling"] = (
             f"{scaling.base_score} means odds of {scaling.base_odds:g} to 1; "
             f"{scaling.pdo} more points double them"
+            + (", before calibrating" if spec.calibration else "")
         )
     if spec.bands:
         values["Bands"] = ", ".join(
@@ -188,18 +191,37 @@ def features(spec: Spec) -> Grid:
     return in_means(Grid("Features", filled(fields, rows), rows, notes=notes), spec.is_loss)
 
 
-@in_each_segment
-def points(spec: Spec) -> Grid:
+def points(spec: Spec) -> list[Grid]:
     """List the points of every bin, which is enough to score an applicant by hand."""
     card = lower(spec)
+    if not card.has_points:
+        return []
+    if spec.segments:
+        cards = [(name, lower(own)) for name, own in segment_cards(spec).items()]
+        starts = range(0, len(cards), _SEGMENTS_ABREAST)
+        return [_side_by_side(dict(cards[at : at + _SEGMENTS_ABREAST])) for at in starts]
     rows: list[dict[str, Any]] = [{"bin": "base points", "points": card.base_points}]
     rows += [
         {"feature": feature.name, "id": each.id, "bin": each.label, "points": each.points}
         for feature in card.features
         for each in feature.outcomes
     ]
-    fields = [FEATURE, ID, BIN, POINTS]
-    return Grid("Points", fields, rows if card.has_points else [], is_compact=True)
+    return [Grid("Points", [FEATURE, ID, BIN, POINTS], rows, is_compact=True)]
+
+
+def _side_by_side(cards: Mapping[str, Card]) -> Grid:
+    """Give each segment a column of bins and one of points, so that a feature is named once."""
+    fields, base = [FEATURE], dict[str, Any]()
+    lines: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
+    for place, (segment, card) in enumerate(cards.items()):
+        label, points = f"bin_{place}", f"points_{place}"
+        fields += [Field(label, segment), replace(POINTS, key=points)]
+        base |= {label: "base points", points: card.base_points}
+        for feature in card.features:
+            for line, each in enumerate(feature.outcomes):
+                row = lines[feature.name].setdefault(line, {"feature": feature.name})
+                row |= {label: each.label, points: each.points}
+    return Grid("Points", fields, [base, *(row for own in lines.values() for row in own.values())])
 
 
 @in_each_segment

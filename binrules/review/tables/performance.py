@@ -1,6 +1,7 @@
 """How the score did on the samples that the spec records."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -86,7 +87,7 @@ def range_labels(limits: Sequence[float | None]) -> list[str]:
     return [interval_label(low, high) for low, high in pairwise([None, *cuts, None])]
 
 
-def score_ranges(sample: Performance) -> Grid:
+def score_ranges(sample: Performance, *, is_calibrated: bool) -> Grid:
     """List the gains and the calibration of each range, riskiest first."""
     title = f"Score ranges: {sample.sample}"
     if not sample.scores:
@@ -112,7 +113,7 @@ def score_ranges(sample: Performance) -> Grid:
         SHARE,
         BADS,
         EVENT_RATE,
-        PREDICTED,
+        replace(PREDICTED, heading="Predicted, uncalibrated") if is_calibrated else PREDICTED,
         Field("cumulative_goods", "Goods so far", "share"),
         Field("cumulative_bads", "Bads so far", "share"),
         KS,

@@ -1,0 +1,57 @@
+"""The pairs of features whose points go together most, in each segment."""
+
+from itertools import combinations
+
+import numpy as np
+
+from binrules.data.counts.samples import Sample
+from binrules.data.open import OpenData, recorded_seed
+from binrules.render.grid import FEATURE, SEGMENT, Field, Grid, filled
+from binrules.rules import Card, lower
+from binrules.spec import Spec
+from binrules.spec.segments import segment_cards
+
+_MOST_PAIRS = 12
+_FEWEST_IN_A_SEGMENT = 4
+_FIELDS = [
+    SEGMENT,
+    Field("first", FEATURE.heading),
+    Field("second", "With"),
+    Field("correlation", "Correlation", "ratio"),
+]
+
+
+def measured_correlations(data: OpenData) -> Grid:
+    """List the strongest correlations of points in the labelled rows."""
+    spec, labelled = data.spec, data.labelled()
+    cards, samples = segment_cards(spec), data.by_segment(labelled)
+    parts: list[tuple[str | None, Spec, Sample]] = [
+        (name, cards[name], rows) for name, rows in samples.items() if rows.size
+    ]
+    most = max(_MOST_PAIRS // (len(parts) or 1), _FEWEST_IN_A_SEGMENT)
+    rows = [
+        {"segment": name, "first": first, "second": second, "correlation": correlation}
+        for name, card, own in parts or [(None, spec, labelled)]
+        for first, second, correlation in _pairs(lower(card), own, recorded_seed(spec))[:most]
+    ]
+    notes = ["The strongest correlations of the features' points in the data."] if rows else []
+    return Grid("Correlations", filled(_FIELDS, rows), rows, notes=notes)
+
+
+def _pairs(card: Card, rows: Sample, seed: int) -> list[tuple[str, str, float]]:
+    """Give every pair of features whose points vary, the most correlated first."""
+    features = card.features
+    found = rows.outcome_rows(features, seed)
+    points = np.array(
+        [
+            np.array([outcome.points for outcome in feature.outcomes], np.float32)[positions]
+            for feature, positions in zip(features, found.positions, strict=True)
+        ]
+    )
+    covariances = np.atleast_2d(np.cov(points, aweights=found.labels.weights, ddof=0))
+    spreads = np.sqrt(covariances.diagonal())
+    pairs = [
+        (features[a].name, features[b].name, float(covariances[a, b] / spreads[a] / spreads[b]))
+        for a, b in combinations(np.flatnonzero(spreads > 1e-9).tolist(), 2)
+    ]
+    return sorted(pairs, key=lambda pair: -abs(pair[2]))
