@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules import losses
+from binrules.data.columns.arrays import code_type
 from binrules.data.columns.cleanings import for_type
 from binrules.data.columns.table import ColumnType, Rows, Table
 from binrules.data.counts.distributions import Distribution, SortedRows, ValueCounts
 from binrules.data.counts.effective_rows import effective_number
 from binrules.data.counts.labelling import LabelSummary
 from binrules.data.counts.labels import Labels
-from binrules.data.counts.sorting import stable_order, sum_by_value
+from binrules.data.counts.sorting import Positions, factorize, group_by_value, sum_by_cell
 from binrules.data.counts.tally import cross_count
 from binrules.errors import DataError
 from binrules.parallel import map_columns
@@ -219,25 +220,13 @@ class RowCounter(Counter):
         self.kept = None if labels.codes.min(initial=0) >= 0 else np.flatnonzero(labels.codes >= 0)
         self.is_weighted = labels.weights is not None
         self.class_weights = _class_weights(labels) if labels.fractions is None else None
-        if labels.fractions is not None:
-            # By weight and then by fraction, so that the order of the rows can't reach a sum.
-            order = stable_order(labels.fractions)[0].astype(np.int32)
-            if labels.weights is not None:
-                order = order[stable_order(labels.weights[order])[0]]
-            self.kept = order[labels.codes[order] >= 0]
-        elif labels.weights is not None and self.class_weights is None:
-            # By class and then by weight, so that the order of the rows can't reach a sum.
-            order = labels.weights.argsort().astype(np.int32)
-            order = order[labels.codes[order].argsort(kind="stable")]
-            self.kept = order[labels.codes[order] >= 0]
         self.labels = labels if self.kept is None else labels.take(self.kept)
-        self.rows = len(self.labels.codes)
-        self.sizes = np.bincount(self.labels.codes, minlength=len(self.classes)).astype(np.float64)
-        if labels.fractions is not None:
-            self.totals = np.array([each.sum() for each in self.labels.parts])
-        elif self.class_weights is None:
-            totals = np.bincount(self.labels.codes, self.labels.weights, len(self.classes))
-            self.totals = totals.astype(np.float64)
+        self.rows, codes = len(self.labels.codes), self.labels.codes
+        self.sizes = np.array(
+            [np.count_nonzero(codes == at) for at in range(len(self.classes))], np.float64
+        )
+        if self.class_weights is None:
+            self.totals = self._count(np.zeros(self.rows, np.int8), 0)[0]
         else:
             self.totals = self.sizes * self.class_weights
 
@@ -249,21 +238,16 @@ class RowCounter(Counter):
         return RowCounter(self.table, replace(labels, codes=codes, fractions=None, inferred=None))
 
     def _sum_moments(self) -> Floats:
-        sums: Floats = self.labels.loss_moments().sum(axis=0)
-        return sums
+        cells = np.zeros(self.rows, np.int8)
+        return np.concatenate([sum_by_cell(cells, e, 1) for e in self.labels.loss_moments().T])
 
     def _effective_number(self) -> Floats:
         if self.class_weights is not None:
             return self.sizes
         assert self.labels.weights is not None
-        shares = self.labels.weights / self.totals[self.labels.codes]
-        squares = np.bincount(self.labels.codes, shares * shares, len(self.classes))
-        return effective_number(self.sizes, squares.astype(np.float64))
-
-    @cached_property
-    def _parts(self) -> Floats:
-        """Each row's good and bad weight side by side, where one look-up finds both."""
-        return np.column_stack(self.labels.parts)
+        shares = self.labels.weights / look_up(self.totals, self.labels.codes)
+        shares *= shares
+        return effective_number(self.sizes, sum_by_cell(self.labels.codes, shares, len(self.sizes)))
 
     @cached_property
     def class_rows(self) -> list[NDArray[np.intp] | None]:
@@ -301,21 +285,14 @@ class RowCounter(Counter):
 
     def distribution(self, name: str) -> Distribution:
         values = self.table.numbers(name)
-        if self.labels.fractions is not None:
-            return ValueCounts(*sum_by_value(self._kept(values), self._parts), self.row_weights)
         weights = self.class_weights
         # Sorted rows are ranked one by one, which is right only if each is one effective row.
         if weights is None or (
             self.is_weighted and not np.allclose(weights, self.row_weights, atol=0)
         ):
-            if self.rows < len(values):
-                distinct, codes = factorize(self._kept(values))
-            else:  # Only the order changes, and codes are cheaper to move than doubles.
-                distinct, codes = factorize(values)
-                codes = self._kept(codes)
-            table = self._count(codes, len(distinct))
-            del codes
-            return ValueCounts(distinct, table[1:], table[0].copy(), self.row_weights)
+            groups = group_by_value(self._kept(values))
+            table = self._count(groups.codes, len(groups.distinct), groups.order)
+            return ValueCounts(groups.distinct, table[1:], table[0].copy(), self.row_weights)
         values = np.ascontiguousarray(values)
         by_class = [rows if rows is None else _sorted(values, rows) for rows in self.class_rows]
         return SortedRows(_sorted(values, self.kept), by_class, weights)
@@ -328,11 +305,12 @@ class RowCounter(Counter):
         else:
             distinct, codes = factorize(self._kept(column))
             levels = distinct.tolist()
-        table = rows = self._count(codes, len(levels))
+        table = self._count(codes, len(levels))
+        rows = table.sum(axis=1)
         if self.is_weighted or self.labels.fractions is not None:
-            rows = self._count(codes, len(levels), weighted=False)
+            rows = np.bincount(codes, minlength=len(table)).astype(np.float64)
         is_ordered = self.table.is_ordered(name)
-        return CategoryCounts(levels, table[1:], rows[1:].sum(axis=1), table[0].copy(), is_ordered)
+        return CategoryCounts(levels, table[1:], rows[1:], table[0].copy(), is_ordered)
 
     def by_bin(self, feature: FeatureRules, second: str) -> dict[int, Counter]:
         labels = self.all_labels
@@ -347,21 +325,27 @@ class RowCounter(Counter):
     def _kept(self, column: NDArray[Any]) -> NDArray[Any]:
         return column if self.kept is None else look_up(np.ascontiguousarray(column), self.kept)
 
-    def _count(self, codes: NDArray[Any], size: int, *, weighted: bool = True) -> Floats:
-        """Count by code and class. Code 0 is missing, and the levels count from 1."""
-        weights = self.labels.weights
-        if self.labels.fractions is not None:
-            parts = self.labels.parts if weighted else [None]
-            return np.array([np.bincount(codes, each, size + 1) for each in parts], np.float64).T
+    def _count(self, codes: NDArray[Any], size: int, order: Positions | None = None) -> Floats:
+        """Count by code and class. Code 0 is missing, and the levels count from 1.
+
+        Given an `order`, the codes are those of the rows at these positions.
+        """
+
+        def ordered(column: NDArray[Any]) -> NDArray[Any]:
+            return column if order is None else column.take(order, mode="wrap")
+
+        labels, size = self.labels, size + 1
+        if labels.fractions is not None:
+            return np.array([sum_by_cell(codes, ordered(each), size) for each in labels.parts]).T
+        classes = ordered(labels.codes)
         if self.class_weights is not None:
-            table: Floats = cross_count(codes, size + 1, replace(self.labels, weights=None))[0]
-            return table * self.class_weights if weighted else table
-        assert weights is not None
-        table = np.zeros((len(self.classes), size + 1))
-        starts = self.labels.codes.searchsorted(np.arange(len(self.classes) + 1, dtype=np.int8))
-        for code, rows in enumerate(map(slice, starts, starts[1:])):
-            np.add.at(table[code], codes[rows], weights[rows] if weighted else 1.0)
-        return table.T
+            rows: Floats = cross_count(codes, size, Labels(classes, self.classes, None))[0]
+            return rows * self.class_weights
+        assert labels.weights is not None
+        count = len(self.classes) * size
+        cells = np.multiply(classes, size, dtype=code_type(count))
+        cells += codes
+        return sum_by_cell(cells, ordered(labels.weights), count).reshape(-1, size).T
 
 
 def _class_weights(labels: Labels) -> Floats | None:
@@ -369,10 +353,10 @@ def _class_weights(labels: Labels) -> Floats | None:
     found = np.ones(len(labels.classes))
     if labels.weights is not None:
         for code in range(len(found)):
-            weights = labels.weights[labels.codes == code]
-            if (weights != weights[:1]).any():
-                return None
-            found[code] = weights[0] if len(weights) else 1.0
+            if (is_own := labels.codes == code).any():
+                found[code] = labels.weights[is_own.argmax()]
+                if ((labels.weights != found[code]) & is_own).any():
+                    return None
     return found
 
 
@@ -380,22 +364,3 @@ def _sorted(values: Floats, rows: Rows | None) -> Floats:
     chosen = values.copy() if rows is None else values.take(rows)
     chosen.sort()
     return chosen
-
-
-def factorize(values: Floats) -> tuple[Floats, NDArray[np.int32]]:
-    """Return the distinct numbers in order, and each row's place among them from 1, or 0 for NaN.
-
-    Unlike `np.unique`, this keeps NaN from the sort, which it slows, and needs half the memory.
-    """
-    codes = np.zeros(len(values), np.int32)
-    if (is_present := values == values).all():
-        rows = values.argsort()
-    else:
-        rows = np.flatnonzero(is_present)
-        rows = rows.take(values.take(rows).argsort())
-    values = values.take(rows)
-    is_new = np.ones(len(values), np.bool_)
-    np.not_equal(values[1:], values[:-1], out=is_new[1:])
-    codes[rows] = is_new.cumsum(dtype=np.int32)
-    del rows
-    return values if is_new.all() else values[is_new], codes

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.data.counts.effective_rows import as_rows
+from binrules.data.counts.effective_rows import cumulative_rows
 from binrules.stats import Floats
 
 
@@ -119,10 +119,7 @@ class ValueCounts(Distribution):
             missing,
             row_weights,
         )
-        self.ranks = np.zeros(len(values) + 1)
-        for weights, row_weight in zip(table.T, row_weights, strict=True):
-            self.ranks[1:] += weights / row_weight
-        as_rows(self.ranks, 1.0, out=self.ranks).cumsum(out=self.ranks)
+        self.ranks = cumulative_rows(table, row_weights)
         self.rows = float(self.ranks[-1])
 
     def counts(self, cuts: Floats) -> Floats:

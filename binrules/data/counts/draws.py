@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.columns.table import Table
-from binrules.data.counts.counter import factorize
 from binrules.data.counts.labels import Labels
+from binrules.data.counts.sorting import factorize
 from binrules.errors import DataError
 from binrules.stats import Floats
 

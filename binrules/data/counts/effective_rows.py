@@ -5,7 +5,10 @@ minimum and standard error counts effective rows: a class's real rows, or fewer 
 vary. A `row_weights` array holds, for each class, the weight that one such row stands for.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from binrules.stats import Floats, kish, significant
 
@@ -26,9 +29,21 @@ def effective_number(rows: Floats, squared_shares: Floats) -> Floats:
     return np.where(np.isclose(found, rows, rtol=10.0 ** (1 - _DIGITS), atol=0), rows, found)
 
 
-def as_rows(weights: Floats, row_weights: Floats | float, out: Floats | None = None) -> Floats:
+def as_rows(weights: Floats, row_weights: Floats | float) -> Floats:
     """Express weights, whose last axis is the class, in effective rows."""
-    rows: Floats = np.divide(weights, row_weights * _GRID, out=out)
+    rows: Floats = np.divide(weights, row_weights * _GRID)
     np.rint(rows, out=rows)
     rows *= _GRID
     return rows
+
+
+def cumulative_rows(table: Floats, row_weights: Floats) -> Floats:
+    """Return the effective rows before each line of a table of weights by class, and after all."""
+    steps = np.zeros(len(table) + 1)
+    for weights, row_weight in zip(table.T, row_weights, strict=True):
+        steps[1:] += weights / (row_weight * _GRID)
+    np.rint(steps, out=steps)
+    # Whole numbers are added up several times faster than doubles, as long as they fit.
+    whole: NDArray[Any] = steps.astype(np.int64) if steps.sum() < 2.0**62 else steps
+    np.multiply(whole.cumsum(out=whole), _GRID, out=steps)
+    return steps

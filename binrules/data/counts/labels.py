@@ -86,7 +86,7 @@ def read_labels(
         return labels
     weights = read_weights(table, weight, labels.codes >= 0)
     labels.codes[weights == 0] = -1
-    rows = np.bincount(labels.codes + 1, minlength=len(labels.classes) + 1)[1:]
+    rows = np.array([np.count_nonzero(labels.codes == at) for at in range(len(labels.classes))])
     require_weight_in_each_class(labels.classes, rows)
     return replace(labels, weights=weights)
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from binrules.data.columns.arrays import ranked
 from binrules.data.columns.table import Table
-from binrules.data.counts.counter import factorize
 from binrules.data.counts.labels import Labels
+from binrules.data.counts.sorting import factorize
 from binrules.errors import DataError
 from binrules.rules import AtMost, ValueType
 from binrules.scoring import Numbers, Texts

@@ -17,12 +17,12 @@ from binrules.data.counts.counter import (
     Counter,
     Need,
     Occurrences,
-    factorize,
 )
 from binrules.data.counts.distributions import Distribution, RangeCounts, ValueCounts
 from binrules.data.counts.effective_rows import effective_number
 from binrules.data.counts.labelling import Label, LabelSummary
 from binrules.data.counts.labels import Labels
+from binrules.data.counts.sorting import factorize
 from binrules.data.counts.tally import cross_count
 from binrules.data.database.distributions import FineRanges
 from binrules.data.database.draws import rank_below
