@@ -17,6 +17,8 @@ from binrules.stats import Floats
 # Each level is shared among the periods. Losing a feature costs more than losing a cut.
 _LEVEL_FOR_BINS = 0.05
 _LEVEL_FOR_FEATURES = 0.01
+# Only an effect can flip, and among hundreds of columns of noise none should seem to have one.
+_LEVEL_FOR_AN_EFFECT = 1e-5
 # Points for an effect that has more than halved do more harm than good.
 _FADED_IN_TIME = 0.5
 # One segment is not the whole future, so there the effect must be all but gone, and the segment
@@ -84,10 +86,12 @@ class Periods:
 
         against = -own * np.sqrt(inside)
         if against.max() > critical:
-            return f"its effect flips: its order of risk is reversed {names[against.argmax()]}"
+            finding = "its effect flips" if _has_effect(table) else "it has no effect beyond chance"
+            return f"{finding}: its order of risk is reversed {names[against.argmax()]}"
         # Opposite slopes add up to a shallow valley, which every period then seems to share.
         shared = overall**2 * precisions.sum()
-        if _chi_square_beyond_chance(table) > 2 * shared and (flip := self.cancelled_effect(table)):
+        statistic, freedom = _chi_square_within_periods(table)
+        if statistic - freedom > 2 * shared and (flip := self.cancelled_effect(table)):
             return flip
         has_faded = own < overall * (_FADED_IN_TIME if self.in_order else _FADED_IN_A_SEGMENT)
         if self.in_order:  # An effect that dipped and came back, or that grew, has not faded.
@@ -103,6 +107,8 @@ class Periods:
 
     def cancelled_effect(self, table: Floats) -> str | None:
         """Say that an effect which is nil overall flips, if some rows are riskier, then safer."""
+        if not _has_effect(table):
+            return None
         critical = _critical(_LEVEL_FOR_FEATURES / len(self.names) / table.shape[1])
         names, whole = list(self.spans), table.sum(axis=1)
         for own in table.swapaxes(0, 1):
@@ -130,10 +136,16 @@ def _critical(level: float) -> float:
     return -NormalDist().inv_cdf(level)
 
 
-def _chi_square_beyond_chance(table: Floats) -> float:
-    """Add up each period's G statistic of its bins, less its degrees of freedom."""
+def _has_effect(table: Floats) -> bool:
+    """Tell whether the bins differ in risk beyond doubt, in whatever order and period."""
+    statistic, freedom = _chi_square_within_periods(table)
+    return freedom > 0 and statistic > stats.critical_chi_square(_LEVEL_FOR_AN_EFFECT, freedom)
+
+
+def _chi_square_within_periods(table: Floats) -> tuple[float, int]:
+    """Add up each period's G statistic of its bins, and their degrees of freedom."""
     gain = stats.log_likelihoods(table).sum() - stats.log_likelihoods(table.sum(axis=1)).sum()
-    return float(2 * gain - (np.count_nonzero(table.any(axis=2)) - len(table)))
+    return float(2 * gain), int(np.count_nonzero(table.any(axis=2))) - len(table)
 
 
 def _slopes(table: Floats, woes: Floats) -> tuple[Floats, Floats]:

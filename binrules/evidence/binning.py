@@ -108,9 +108,10 @@ class Binning:
         stored = self.feature.evidence and self.feature.evidence.stability
         if not stored or self.binary_counts is None:
             return None
-        tables = [*(each.counts for each in stored.periods), *filter(None, [stored.holdout])]
-        shape = [2] * len(self.rules.outcomes)
-        return stored if all(list(map(len, each)) == shape for each in tables) else None
+        return stored if all(self._fits(each.counts) for each in stored.periods) else None
+
+    def _fits(self, counts: Sequence[Sequence[float]]) -> bool:
+        return list(map(len, counts)) == [2] * len(self.rules.outcomes)
 
     @property
     def by_period(self) -> dict[str, stats.Floats]:
@@ -120,9 +121,10 @@ class Binning:
 
     @property
     def on_holdout(self) -> stats.Floats | None:
-        """The counts on the holdout, which are kept only beside those by period."""
-        counts = self.stability and self.stability.holdout
-        return np.array(counts, np.float64) if counts else None
+        """The counts on the holdout, if the spec has them for today's bins."""
+        counts = self.feature.evidence.holdout_counts if self.feature.evidence else ()
+        is_current = self.binary_counts is not None and self._fits(counts)
+        return np.array(counts, np.float64) if is_current else None
 
     @cached_property
     def unstable_effect(self) -> str | None:

@@ -43,6 +43,7 @@ _ROUNDS_TO_ZERO = 0.005
 # This stands in place of a digest. It matches none, so the evidence stays stale even if the edit
 # is undone.
 _EDITED = "edited"
+_OTHER_COUNTS = ("known_counts", "holdout_counts", "stability")
 _FOR_FORMULAS = ("type", "special")  # Keys of `inputs` that bins say for themselves.
 
 
@@ -113,7 +114,7 @@ class FeatureDraft(_Part):
         the weight of such rows, whichever bin takes them. More than two classes have no WOE.
         """
         evidence = self._evidence
-        self._forget("known_counts", "stability")
+        self._forget(*_OTHER_COUNTS)
         rows = [tidy_counts(each) for each in counts.values()]
         cells = [cell_of(self.document, path) for path in counts]
         for cell, row in zip(cells, rows, strict=True):
@@ -167,9 +168,7 @@ class FeatureDraft(_Part):
         self._evidence["stability"] = {"by": by, "in_order": in_order, "periods": periods}
 
     def record_holdout(self, counts: Sequence[Sequence[float]]) -> None:
-        """Record each outcome's counts on the holdout, beside any by period."""
-        if stability := self._recorded("stability"):
-            stability["holdout"] = counts
+        self._evidence["holdout_counts"] = counts
 
     def record_trend(self, trend: Trend) -> None:
         self._evidence["trend"] = trend
@@ -221,7 +220,7 @@ class FeatureDraft(_Part):
         """Remove the counts and what follows from them, and mark the feature for a recount."""
         for outcome in rules.outcomes:
             cell_of(self.document, outcome.path).pop("counts", None)
-        self._forget("iv", "ks", "other_share", "one_bin", "known_counts", "stability")
+        self._forget("iv", "ks", "other_share", "one_bin", *_OTHER_COUNTS)
         self._evidence["layout"] = _EDITED
 
     def forget_missing_share(self) -> None:

@@ -18,14 +18,17 @@ from binrules.stats import Floats, tidy_counts
 # A smaller segment says nothing alone, and its name may be a person's.
 FEWEST_ROWS = 30
 _SMALL_SEGMENTS = "(small)"
+# The recorded option with the formulas behind a derived `stable_by`. The card doesn't read them.
+PERIOD_FORMULAS = "stable_by_derived"
 # As in 2024, 202401 and 2024-Q1, which sort in the order of time.
 _STARTS_WITH_A_YEAR = re.compile(r"(19|20)\d\d")
 
 
 def grouping_of(options: Mapping[str, Any] | None) -> Grouping | None:
     """Return the grouping that a fit's recorded options ask for, if any."""
-    by = options and options.get("stable_by")
-    return Grouping(by, options.get("stable_period")) if options and by else None
+    if not (options and (by := options.get("stable_by"))):
+        return None
+    return Grouping(by, options.get("stable_period"), period_flag="--stable-period")
 
 
 def count_periods(rows: Sample, card: Card, grouping: Grouping) -> tuple[Periods, list[Floats]]:
@@ -63,8 +66,8 @@ def with_periods(spec: Spec, training: Sample, grouping: Grouping) -> Spec:
 
 
 def with_holdout(spec: Spec, holdout: Sample) -> Spec:
-    """Return the spec with each feature's counts on the holdout, if it has them by period."""
-    if not any(each.evidence and each.evidence.stability for each in spec.features):
+    """Return the spec with each feature's counts on the holdout."""
+    if not (spec.features and lower(spec).has_woe):
         return spec
     draft = Draft.open(spec)
     for feature, tally in zip(draft.features, holdout.bins(lower(spec)), strict=True):

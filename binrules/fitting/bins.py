@@ -8,7 +8,12 @@ from binrules.data.counts.counter import Counter, Need
 from binrules.data.counts.samples import Sample
 from binrules.errors import Concern, DataError, listing, warn
 from binrules.evidence.draft import Draft
-from binrules.evidence.periods import grouping_of, warn_of_unstable_effects, with_periods
+from binrules.evidence.periods import (
+    PERIOD_FORMULAS,
+    grouping_of,
+    warn_of_unstable_effects,
+    with_periods,
+)
 from binrules.fitting.binning.columns import HOLDS_DATES, read_as, write_cuts
 from binrules.fitting.binning.features import (
     FittedSplit,
@@ -25,6 +30,7 @@ from binrules.fitting.recipe import Recipe
 from binrules.spec import FORMAT, Spec, limits, to_dict
 from binrules.spec.cleaning import input_entry
 from binrules.spec.evidence import Dropped
+from binrules.spec.formulas import Formulas, parsed
 from binrules.spec.segments import OWN_KEYS
 
 # These have places of their own in a spec.
@@ -225,4 +231,11 @@ def options_used(recipe: Recipe, counter: Counter) -> dict[str, Any]:
             options[key] = value
         elif key in given and key not in _STORED_ELSEWHERE and value != field.default:
             options[key] = given[key]
-    return options
+    return options | {PERIOD_FORMULAS: period_formulas(recipe) or None}
+
+
+def period_formulas(recipe: Recipe) -> dict[str, str]:
+    """Return the formulas behind `stable_by`, if it is a derived name."""
+    forms = Formulas({name: parsed(text) for name, text in recipe.derived.items()})
+    behind = forms.names_behind(filter(None, [recipe.stable_by]))
+    return {name: text for name, text in recipe.derived.items() if name in behind}

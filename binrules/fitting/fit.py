@@ -36,7 +36,7 @@ from binrules.fitting.formulas import (
 from binrules.fitting.kept_bins import KeptBins, KeptCard
 from binrules.fitting.loss_target import with_loss_target
 from binrules.fitting.pairs.features import with_pairs
-from binrules.fitting.periods import settle_periods
+from binrules.fitting.periods import settle_periods, with_all_holdouts
 from binrules.fitting.population import settle_population
 from binrules.fitting.recipe import Recipe, build_recipe, cleanings_asked_by, with_file_options
 from binrules.fitting.rejects.applicants import Applicants, for_training
@@ -219,8 +219,8 @@ def _fit(
     training, held_out = holdout.split(rows)
 
     recipe = with_sources(recipe, source, as_given(data), arrays)
-    recipe = settle_periods(recipe, training)
     recipe = with_formula_columns(recipe, source, {recipe.target, getattr(target, "name", None)})
+    recipe = settle_periods(recipe, training)
     fit = _Fit(recipe, source, training, bins_only, kept)
 
     def holdout_for(card: Spec) -> Sample | None:
@@ -246,7 +246,9 @@ def _fit(
         fitted = replace(fitted, spec=draft.close())
     if kept:
         fitted = replace(fitted, spec=kept.with_remarks(fitted.spec), kept_trail=kept.trail)
-    if bins_only or not measured:
+    if bins_only:
+        return replace(fitted, spec=with_all_holdouts(fitted.spec, training, held_out))
+    if not measured:
         return fitted
     held = holdout_for(fitted.spec)
     spec = record_all_performance(fitted.spec, training, held)
@@ -407,6 +409,7 @@ class _Refit(_Fit):
         recipe = self.recipe if segment is None else self.by_segment[segment]
         spec = counted_on_applicants(self.cards[segment], bins, rows, recipe)
         if grouping := grouping_of(vars(recipe)):
+            grouping = replace(grouping, derived=tuple(self.formulas.derived))
             spec = with_periods(spec, rows.known, grouping)
         return spec, splits
 

@@ -10,6 +10,7 @@ from binrules.data.counts.counter import Counter
 from binrules.data.counts.samples import Sample, Source
 from binrules.errors import BinrulesError, listing, warn
 from binrules.evidence.draft import Draft
+from binrules.evidence.periods import PERIOD_FORMULAS
 from binrules.files import PathLike
 from binrules.fitting.recipe import COLUMN_LISTS, SHARED_BY_SEGMENTS, Recipe, build_recipe
 from binrules.fitting.recount import recount_feature, warning_of_calibration
@@ -128,7 +129,8 @@ class KeptBins:
             }
             identity = segment.model_dump(include={"name", "when", "description"})
             segments.append(own | identity)
-        derived = {each.name: each.formula for each in spec.derived}
+        derived = Draft.open(spec).options.get(PERIOD_FORMULAS, {})
+        derived |= {each.name: each.formula for each in spec.derived}
         return decisions | {"derived": derived or None, "segments": segments or None}
 
     def _options(self) -> dict[str, Any]:

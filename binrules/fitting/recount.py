@@ -9,8 +9,9 @@ from binrules.data.open import Holdout, open_data, recorded_seed, weights_are_co
 from binrules.errors import BinrulesError, HeldWarning, hint, holding_warnings, listing, warn
 from binrules.evidence.baselines import with_fresh_baselines
 from binrules.evidence.draft import Draft, FeatureDraft, neutral_names
-from binrules.evidence.periods import grouping_of, warn_of_unstable_effects, with_periods
+from binrules.evidence.periods import warn_of_unstable_effects, with_periods
 from binrules.files import PathLike
+from binrules.fitting.periods import recorded_grouping, with_all_holdouts
 from binrules.fitting.rejects.applicants import Applicants
 from binrules.fitting.rejects.record import record_known_counts, with_reject_evidence
 from binrules.fitting.scorecard.fit import add_points
@@ -90,7 +91,7 @@ def recount(
         fitted = _with_points(counted, training, held_out, card_options, given, select=False)
         return warning_of_calibration(with_reject_evidence(fitted, applicants, held_out))
     if not lower(spec).has_points:
-        return counted
+        return with_all_holdouts(counted, training, held_out)
     pairs = zip(lower(spec).binned_features, lower(counted).binned_features, strict=True)
     if moved := [was.name for was, now in pairs if _woes(was) != _woes(now)]:
         warn(
@@ -276,10 +277,7 @@ def _count_again(
     recorded = card_options.model_dump(mode="json", include={*NO_HOLDOUT})
     if seed != recorded_seed(spec):
         recorded["seed"] = seed
-    grouping = grouping_of(spec.evidence.options if spec.evidence else None)
-    if grouping and not source.find_if_present(grouping.by):
-        warn(f"The data has no column {grouping.by!r}, so the rates by period were removed.")
-        grouping = None
+    grouping = recorded_grouping(spec, source, training.known)
 
     def count(own: Spec, rows: Sample, draft: Draft) -> Spec:
         counter = rows.counter({})

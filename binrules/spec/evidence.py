@@ -32,12 +32,11 @@ class PeriodCounts(Model):
 
 
 class Stability(Model):
-    """A feature's counts in each period or segment of the training rows, and on the holdout."""
+    """A feature's counts in each period or segment of the training rows."""
 
     by: Name = Field(description="The column of dates or segments.")
     in_order: bool = Field(description="Whether the periods follow each other in time.")
     periods: Items[PeriodCounts] = Field(min_length=1)
-    holdout: Items[Counts] = ()
 
 
 class FeatureEvidence(Model):
@@ -55,6 +54,7 @@ class FeatureEvidence(Model):
     known_counts: Items[Counts] = Field(
         (), description="Each outcome's counts of the accepts alone, if rejects were inferred."
     )
+    holdout_counts: Items[Counts] = Field((), description="Each outcome's counts on the holdout.")
     neutral: Items[Text] = Field((), description="Outcomes held at WOE 0, such as 'special.0'.")
     coefficient: Number | None = None
     std_error: Number | None = None
@@ -192,10 +192,11 @@ class ScoreCell(Model):
 
 
 class Step(Model):
-    """The Gini of the points of a feature and of those before it."""
+    """The Gini, or a loss's R², of the points of a feature and of those before it."""
 
     feature: Name
-    gini: Number
+    gini: Number | None = None
+    r2: Number | None = None
 
 
 class LossPerformance(Model):

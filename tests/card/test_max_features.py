@@ -66,3 +66,25 @@ def test_a_small_joint_card_has_finer_bins_unless_their_cost_is_given(frame):
         return sum(len(each.bins) for each in spec.features)
 
     assert bins() > bins(bin_cost=0.5)
+
+
+def test_each_segment_has_its_growth(frame):
+    segments = [{"name": "low", "when": "c < 0"}, {"name": "high"}]
+    spec = binrules.fit(frame, "bad", max_features=2, segments=segments, test_share=0.3)
+    growth = spec.to_frame("growth")
+    assert growth.segment.tolist() == ["low", "low", "high", "high"]
+    assert (growth.holdout_adds > 0).all()
+
+
+@pytest.mark.parametrize("in_database", [False, True])
+def test_a_loss_card_grows_by_r2(frame, in_database):
+    data = frame.assign(bad=(frame.bad + np.random.default_rng(0).random(len(frame))) / 2)
+    if in_database:
+        connection = duckdb.connect()
+        connection.execute("CREATE TABLE loans AS SELECT * FROM data")
+        data = binrules.DatabaseTable(connection, "loans")
+    spec = binrules.fit(data, "bad", target_kind="fraction", max_features=2)
+    growth = spec.to_frame("growth")
+    assert (growth.training_adds > 0).all()
+    whole = spec.evidence.performance[0].loss.r2
+    assert growth.training_r2.iloc[-1] == pytest.approx(whole, abs=1e-6)

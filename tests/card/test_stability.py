@@ -1,5 +1,6 @@
 """`stable_by`: bins and effects that hold in every period."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -181,9 +182,55 @@ def test_an_edit_removes_the_rates_and_a_recount_restores_them():
         ({"stable_by": "bad"}, "target"),
         ({"stable_period": "year"}, "needs stable_by"),
         ({"stable_by": "when", "features": ["when"]}, "can't also be a feature"),
-        ({"stable_by": "y", "derived": {"y": "x + 1"}}, "derived name"),
     ],
 )
 def test_refusals(options, message):
     with pytest.raises(BinrulesError, match=message):
         binrules.fit(by_year(USUAL, USUAL), "bad", **options)
+
+
+def test_too_many_periods_name_the_option_that_sets_them():
+    with pytest.raises(BinrulesError, match="a longer --stable-period"):
+        binrules.fit(
+            applications(3_000, DRIFTS["none"], 0), "bad", stable_by="opened", stable_period="day"
+        )
+
+
+def test_noise_is_not_said_to_flip():
+    data, random = applications(3_000, DRIFTS["none"], 0), np.random.default_rng(0)
+    noise = pd.DataFrame(random.normal(size=(len(data), 400))).add_prefix("n")
+    spec = binrules.fit(pd.concat([data, noise], axis=1), "bad", stable_by="opened")
+    assert not [why for why in reasons(spec).values() if "flips" in why]
+
+
+@pytest.mark.parametrize("in_database", [False, True])
+def test_a_derived_name_gives_the_periods_and_the_card_does_not_read_it(in_database):
+    data = by_year(USUAL, SWAPPED).rename(columns={"when": "opened"})
+    if in_database:
+        connection = duckdb.connect()
+        connection.execute("CREATE TABLE loans AS SELECT * FROM data")
+        data = binrules.DatabaseTable(connection, "loans")
+    derived = {
+        "late": "opened > date '2023-01-01'",
+        "era": "case when late then 2023 else 2021 end",
+    }
+    spec = binrules.fit(data, "bad", stable_by="era", derived=derived, features=["x"])
+    assert (len(cuts(spec)), spec.derived, list(spec.input_types())) == (2, (), ["x"])
+    for each in (spec, binrules.recount(spec, data), binrules.fit(data, keep_bins=spec)):
+        assert binrules.binning_table(each, "x")["rate_2023"][1] == 0.135
+
+
+@pytest.mark.parametrize("fit", [binrules.fit, binrules.fit_bins])
+@pytest.mark.parametrize("segments", [None, [{"name": "all", "when": "x < 9"}, {"name": "rest"}]])
+def test_any_holdout_is_in_the_tables_and_charts(fit, segments):
+    data = pd.concat([by_year(USUAL, USUAL), counted({"2024-06-01": SWAPPED})])
+    if segments:
+        data = pd.concat([data, data.assign(x=data.x + 10)])
+    spec = fit(data, "bad", date_column="when", test_from="2024-01-01", segments=segments)
+    segment, rates = segments and "all", [0.02, 0.17, 0.1, 0.4]
+    for each in (spec, binrules.recount(spec, data)):
+        assert binrules.binning_table(each, "x", segment=segment).holdout_rate[:4].tolist() == rates
+    lines = {each.name: each for each in bins_chart(binning_of(spec, "x", segment)).marks}
+    assert lines["Holdout"].y[:4].tolist() == rates
+    edited = binrules.edit(spec, "x", segment=segment).merge(0, 1)
+    assert "holdout_rate" not in binrules.binning_table(edited, "x", segment=segment)

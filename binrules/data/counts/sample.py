@@ -169,7 +169,7 @@ class RowSample(Sample):
     def _groups(self, grouping: Grouping) -> tuple[Texts, NDArray[Any]]:
         """Return each row's group, and each group's number of rows."""
         table = DerivedTable(self.table, grouping.derived) if grouping.derived else self.table
-        groups = complete_groups(read_groups(table, grouping.by, grouping.period), grouping.by)
+        groups = complete_groups(read_groups(table, grouping.by, grouping.period), grouping)
         return groups, np.bincount(groups.codes[self.labels.codes >= 0], None, len(groups.levels))
 
     def _scores(self, card: Card) -> NDArray[Any]:

@@ -36,6 +36,7 @@ class Grouping:
     by: str
     period: str | None = None
     derived: tuple[Derived, ...] = ()
+    period_flag: str = "--period"  # What the user sets the period with.
 
 
 @dataclass(frozen=True)
@@ -253,12 +254,12 @@ MOST_GROUPS = 500
 NO_GROUP = "(missing)"
 
 
-def complete_groups(groups: Texts, by: str) -> Texts:
+def complete_groups(groups: Texts, grouping: Grouping) -> Texts:
     """Add a group for the rows that have none, and refuse too many groups."""
     if len(groups.levels) > MOST_GROUPS:
         raise DataError(
-            f"{by!r} makes {len(groups.levels):,} groups, and the limit is {MOST_GROUPS}. "
-            "Use a column with fewer values or, for dates, a longer --period."
+            f"{grouping.by!r} makes {len(groups.levels):,} groups, and the limit is {MOST_GROUPS}. "
+            f"Use a column with fewer values or, for dates, a longer {grouping.period_flag}."
         )
     if groups.codes.min(initial=0) >= 0:
         return groups

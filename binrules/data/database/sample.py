@@ -311,7 +311,7 @@ class _Groups:
         self.by = by = grouping.by
         self.key = selection.relation.period_key(by, bool(grouping.period))
         table, cells = distinct_values(selection, by, self.key)
-        groups = complete_groups(read_groups(table, by, grouping.period), by)
+        groups = complete_groups(read_groups(table, by, grouping.period), grouping)
         self.names, self.rows = groups.levels, np.bincount(groups.codes, cells.rows)
         self._codes = dict(zip(_hashable(cells.keys[0]), groups.codes.tolist(), strict=True))
 

@@ -25,7 +25,7 @@ from binrules.render.grid import (
 )
 from binrules.review.tables.edits import holds
 from binrules.review.tables.means import R2, in_means
-from binrules.review.tables.periods import rate_cells, rate_columns
+from binrules.review.tables.periods import HOLDOUT, rate_cells, rate_columns
 from binrules.review.tables.rejects import KNOWN_AND_INFERRED, known_and_inferred
 from binrules.rules.labels import (
     MOST_VALUES_SHOWN,
@@ -83,6 +83,7 @@ def bins_grid(binning: Binning) -> Grid:
     rates = rate_columns(binning)
     for at, row in enumerate(rows):
         row |= rate_cells(rates, at)
+    total |= rate_cells(rates, None)
     fields = [
         ID,
         BIN,
@@ -92,13 +93,15 @@ def bins_grid(binning: Binning) -> Grid:
         BADS,
         *(Field(f"class_{at}", name, "count") for at, name in enumerate(class_names(binning))),
         RATE,
+        HOLDOUT,
         *KNOWN_AND_INFERRED,
         Field("woe", "WOE", "ratio"),
         IV,
         KS,
         P_VALUE,
         POINTS,
-        *(replace(each, heading="") for each in rates),  # People get a table of their own.
+        # People get the periods in a table of their own.
+        *(replace(each, heading="") for each in rates if each != HOLDOUT),
     ]
     title = f"{binning.title}: {traits(binning)}"
     total_row = {"bin": "total", **total} if total else None

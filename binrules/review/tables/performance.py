@@ -66,19 +66,21 @@ def performance(spec: Spec) -> Grid:
 
 @in_each_segment
 def growth(spec: Spec) -> Grid:
-    """List what each feature adds to the Gini of the points of those before it."""
+    """List what each feature adds to the Gini, or a loss's R², of those before it."""
     samples = [each for each in holdout_first(measured_samples(spec)) if each.growth]
     fields, rows = [Field("size", "Size", "count"), FEATURE], dict[str, dict[str, Any]]()
+    measure = R2 if spec.is_loss else GINI
     for sample in samples:
-        gini, adds = f"{sample.sample}_gini", f"{sample.sample}_adds"
-        fields.append(Field(gini, f"{sample.sample.title()} Gini", "ratio"))
+        key, adds = f"{sample.sample}_{measure.key}", f"{sample.sample}_adds"
+        fields.append(Field(key, f"{sample.sample.title()} {measure.heading}", "ratio"))
         fields.append(Field(adds, "Adds", "ratio"))
         before = 0.0
         for size, step in enumerate(sample.growth, 1):
             row = rows.setdefault(step.feature, {"size": size, "feature": step.feature})
-            row |= {gini: step.gini, adds: step.gini - before}
-            before = step.gini
-    return Grid("Gini by size", fields, list(rows.values()))
+            if (value := getattr(step, measure.key)) is not None:
+                row |= {key: value, adds: value - before}
+                before = value
+    return Grid(f"{measure.heading} by size", fields, list(rows.values()))
 
 
 def range_labels(limits: Sequence[float | None]) -> list[str]:

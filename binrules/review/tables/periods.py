@@ -6,7 +6,7 @@ from binrules.evidence.binning import Binning
 from binrules.render.grid import BIN, Field, Grid, ratio
 from binrules.stats import Floats
 
-_HOLDOUT = Field("holdout_rate", "Holdout", "share")
+HOLDOUT = Field("holdout_rate", "Holdout", "share")
 
 
 def rate_columns(binning: Binning) -> dict[Field, Floats]:
@@ -14,7 +14,7 @@ def rate_columns(binning: Binning) -> dict[Field, Floats]:
     columns = {
         Field(f"rate_{name}", name, "share"): counts for name, counts in binning.by_period.items()
     }
-    return columns if binning.on_holdout is None else columns | {_HOLDOUT: binning.on_holdout}
+    return columns if binning.on_holdout is None else columns | {HOLDOUT: binning.on_holdout}
 
 
 def rate_cells(columns: dict[Field, Floats], at: int | None) -> dict[str, Any]:
