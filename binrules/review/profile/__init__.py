@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from binrules.data.counts.counter import Counter
 from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.samples import Grouping, Sample, Source
 from binrules.data.open import as_given, open_source
@@ -29,7 +30,7 @@ from binrules.render.grid import Grid
 from binrules.render.result import Result, Tables
 from binrules.render.saving import write_page
 from binrules.review.profile import tables
-from binrules.review.profile.columns import ColumnFacts, describe_columns
+from binrules.review.profile.columns import ColumnFacts, Describer
 from binrules.review.profile.document import profile_page
 from binrules.review.profile.findings import ColumnProfile, Findings, Outcomes
 from binrules.review.profile.periods import (
@@ -163,15 +164,20 @@ def _profile(
     names = list(source.names)
     # A loss divides each row between the classes, and a column's facts are of whole rows.
     plain = source.every_row(None, Labelling(), None) if labelling.is_loss else rows
-    counter = plain.counter(needs_of(names, recipe), recipe.seed)
-    facts = describe_columns(plain, counter, names, recipe)
+    is_whole = labelled and labelled.size == rows.size and weight is None and not labelling.is_loss
+    counted = labelled if labelled and is_whole else plain
+    describer = Describer(plain, _counter(counted, names, recipe), names, recipe)
     wanted = set(columns_to_fit(names, recipe))
-    left_out = {each.name: each.left_out for each in facts if each.left_out}
-    left_out |= {name: _role_of(name, recipe) for name in names if name not in wanted}
+    left_out = describer.left_out | {e: _role_of(e, recipe) for e in names if e not in wanted}
     binned: dict[str, Binning] = {}
     if labelled and (candidates := [name for name in names if name not in left_out]):
-        binned = _fit_bins(labelled, candidates, recipe)
+        counter = (
+            describer.watching_counter() if is_whole else _counter(labelled, candidates, recipe)
+        )
+        spec, _ = bin_columns(counter, candidates, recipe, SettledFormulas(), labelled)
+        binned = {each.name: each for each in binnings(spec)}
         left_out |= _weaknesses(binned, recipe)
+    facts = describer.facts()
 
     periods: list[Period] = []
     stability: dict[str, Stability] = {}
@@ -229,12 +235,11 @@ def _role_of(name: str, recipe: Recipe) -> str:
     return roles.get(name, "the recipe leaves it out")
 
 
-def _fit_bins(rows: Sample, names: list[str], recipe: Recipe) -> dict[str, Binning]:
+def _counter(rows: Sample, names: list[str], recipe: Recipe) -> Counter:
     counter = rows.counter(needs_of(names, recipe), recipe.seed)
     if recipe.weights_are_counts:
         counter.take_weights_as_counts()
-    spec, _ = bin_columns(counter, names, recipe, SettledFormulas(), rows)
-    return {each.name: each for each in binnings(spec)}
+    return counter
 
 
 def _weaknesses(binned: dict[str, Binning], recipe: Recipe) -> dict[str, str]:

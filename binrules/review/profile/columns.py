@@ -1,9 +1,9 @@
 """What each column holds, read as a fit would read it and counted over all rows."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -67,43 +67,81 @@ class ColumnFacts:
     spread: Spread | None = None
 
 
-def describe_columns(
-    rows: Sample, counter: Counter, names: Sequence[str], recipe: Recipe
-) -> list[ColumnFacts]:
-    """Describe each column. One that can't be read gets a warning, and stops no other."""
-    named = named_by_user(recipe)
+class Describer:
+    """A describer finds the facts about a sample's columns, and why any is `left_out` of a fit.
 
-    def describe(name: str) -> ColumnFacts:
+    A column that can't be read gets a warning, and stops no other.
+    """
+
+    def __init__(
+        self, rows: Sample, counter: Counter, names: Sequence[str], recipe: Recipe
+    ) -> None:
+        self.rows, self.counter, self.names, self.recipe = rows, counter, names, recipe
+        self._named = named_by_user(recipe)
+        read = dict(zip(names, counter.each(self._read, names), strict=True))
+        self._columns = {name: column for name, (column, _) in read.items()}
+        self.left_out = {name: reason for name, (_, reason) in read.items() if reason}
+        self._numbers: dict[str, ColumnFacts] = {}
+
+    def watching_counter(self) -> Counter:
+        """Return the counter for a fit of the same rows, so that no column is sorted twice."""
+        return cast(Counter, _Watched(self.counter, self._note_numbers))
+
+    def facts(self) -> list[ColumnFacts]:
+        """Describe every column."""
+        return list(self.counter.each(self._describe, self.names))
+
+    def _read(self, name: str) -> tuple[Column | None, str | None]:
         try:
-            return _describe(name, rows, counter, recipe, is_screened=name not in named)
+            column = read_as(name, self.counter, self.recipe.for_feature(name))
+            if column:
+                self.counter.occurrences(name, column.type)
+            is_screened = name not in self._named
+            reason = screening.reason_to_leave_out(self.counter, name) if is_screened else None
         except DatabaseError:
             raise
         except DataError as error:
             warn(str(error))  # It quotes values, which the profile itself must not.
-            return ColumnFacts(name, left_out=UNREADABLE)
+            return None, UNREADABLE
+        return column, reason if column else reason or screening.DATE
 
-    return list(counter.each(describe, names))
+    def _note_numbers(self, name: str, values: Distribution) -> None:
+        if column := self._columns.get(name):
+            finds_codes = self.recipe.for_feature(name).finds_codes
+            self._numbers[name] = _numbers(column, values, self.counter, finds_codes=finds_codes)
+
+    def _describe(self, name: str) -> ColumnFacts:
+        column, reason, counter = self._columns[name], self.left_out.get(name), self.counter
+        if column is None:
+            facts = ColumnFacts(name) if reason == UNREADABLE else _dates(name, self.rows)
+            return replace(facts, left_out=reason)
+        if column.is_categorical:
+            facts = _categories(column, counter, self.recipe.for_feature(name).min_category_rows)
+        else:
+            if name not in self._numbers:
+                self._note_numbers(name, counter.distribution(name))
+            facts = self._numbers[name]
+            if reason in (screening.IDENTIFIER, screening.DATE) or is_personal(name, ()):
+                facts = replace(facts, quantiles={}, codes=(), spread=None)
+        if counter.approximation(name):
+            sampled = counter.occurrences(name, column.type).column
+            facts = replace(facts, distinct=len(sampled) - 1, is_lower_bound=True)
+        return replace(facts, left_out=reason)
 
 
-def _describe(
-    name: str, rows: Sample, counter: Counter, recipe: Recipe, *, is_screened: bool
-) -> ColumnFacts:
-    options = recipe.for_feature(name)
-    column = read_as(name, counter, options)
-    reason = screening.reason_to_leave_out(counter, name) if is_screened else None
-    if column is None:
-        return replace(_dates(name, rows), left_out=reason or screening.DATE)
-    is_private = reason == screening.IDENTIFIER or is_personal(name, ())
-    if column.is_categorical:
-        facts = _categories(column, counter, options.min_category_rows)
-    else:
-        facts = _numbers(column, counter, finds_codes=options.finds_codes)
-        if is_private or reason == screening.DATE:
-            facts = replace(facts, quantiles={}, codes=(), spread=None)
-    if counter.approximation(name):
-        sampled = counter.occurrences(name, column.type).column
-        facts = replace(facts, distinct=len(sampled) - 1, is_lower_bound=True)
-    return replace(facts, left_out=reason)
+class _Watched:
+    """A counter that shows a `watcher` each distribution that it is asked for."""
+
+    def __init__(self, counter: Counter, watcher: Callable[[str, Distribution], None]) -> None:
+        self._counter, self._watcher = counter, watcher
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._counter, name)
+
+    def distribution(self, name: str) -> Distribution:
+        values = self._counter.distribution(name)
+        self._watcher(name, values)
+        return values
 
 
 def _dates(name: str, rows: Sample) -> ColumnFacts:
@@ -152,8 +190,9 @@ def _as_typed(level: Category, value_type: ValueType) -> Category:
     return bool(level) if value_type == "boolean" else plain_number(level)
 
 
-def _numbers(column: Column, counter: Counter, *, finds_codes: bool) -> ColumnFacts:
-    values = counter.distribution(column.name)
+def _numbers(
+    column: Column, values: Distribution, counter: Counter, *, finds_codes: bool
+) -> ColumnFacts:
     steps = np.count_nonzero(values.values[1:] != values.values[:-1])
     codes = likely_codes(values) if finds_codes else []
     facts = ColumnFacts(column.name, column.type, values.missing, int(steps) + bool(values.rows))
