@@ -129,11 +129,11 @@ class Binning:
     @cached_property
     def unstable_effect(self) -> str | None:
         """Say that the feature's effect fades or flips over its periods, if it does."""
-        if self.stability is None:
+        scoring = [each.woe != 0 or each.is_bin for each in self.rules.outcomes]
+        if self.stability is None or not any(scoring):
             return None
         tables = self.by_period
         row_weights = self.training.as_known.row_weights if self.training else 1.0
-        scoring = [each.woe != 0 or each.is_bin for each in self.rules.outcomes]
         rows = np.array([*tables.values()])[:, scoring] / row_weights
         return Periods(list(tables), self.stability.in_order).unstable_effect(rows)
 

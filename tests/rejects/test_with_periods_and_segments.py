@@ -32,3 +32,15 @@ def test_a_segment_has_the_event_rate_of_its_rows():
     known = ROWS.bad[ROWS.grade == "a"].dropna()
     assert (first.rows, first.event_rate) == (len(known), pytest.approx(known.mean()))
     assert first.share == pytest.approx(len(known) / ROWS.bad.count())
+
+
+def test_a_column_of_only_rare_categories_has_no_effect_to_be_unstable():
+    rows = ROWS.assign(firm=[f"firm {at // 2}" for at in range(len(ROWS))])
+    spec = binrules.fit(rows, "bad", reject_inference="fuzzy", stable_by="year")
+    assert "firm" in [each.name for each in spec.evidence.dropped]
+
+
+def test_a_recount_takes_weights_as_counts_as_the_fit_did():
+    rows = ROWS.assign(n=1 + np.arange(len(ROWS)) % 4)
+    spec = binrules.fit(rows, "bad", weight="n", weights_are_counts=True, reject_uplift=1.2)
+    assert binrules.recount(spec, rows) == spec

@@ -66,7 +66,9 @@ class Applicants:
         options = RejectOptions.model_validate(
             {name: stored[name] for name in RejectOptions.model_fields if name in stored}
         )
-        card = from_dict(recorded.accepts_card, "The accepts-only card")
+        # The options say how its performance is measured, such as whether weights are counts.
+        document = recorded.accepts_card | {"evidence": {"options": stored}}
+        card = from_dict(document, "The accepts-only card")
         try:
             rejects = rejects_of(data, given)
             rejects = for_training(rejects, holdout, data.labelled(), training)
