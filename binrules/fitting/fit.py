@@ -34,7 +34,7 @@ from binrules.fitting.formulas import (
     with_formula_columns,
 )
 from binrules.fitting.kept_bins import KeptBins, KeptCard
-from binrules.fitting.loss_target import with_loss_target
+from binrules.fitting.loss_target import with_loss_decimals, with_loss_target
 from binrules.fitting.pairs.features import with_pairs
 from binrules.fitting.periods import settle_periods, with_all_holdouts
 from binrules.fitting.population import settle_population
@@ -318,14 +318,16 @@ class _Fit:
     def segments(self) -> Fitted:
         """Fit a card to each segment's rows."""
         assert self.formulas.card is not None
+        counter = self.training.counter({})
+        if self.recipe.weights_are_counts:
+            counter.take_weights_as_counts()
+        self.recipe = with_loss_decimals(self.recipe, counter)
+        self.by_segment = {k: with_loss_decimals(e, counter) for k, e in self.by_segment.items()}
         cards, splits = [], {}
         for rows in route(self.formulas.card, self.training):
             with naming_segment(rows.name):
                 card, splits[rows.name] = self._bins(rows.training, rows.name)
             cards.append(card)
-        counter = self.training.counter({})
-        if self.recipe.weights_are_counts:
-            counter.take_weights_as_counts()
         spec = bins = gather_segments(cards, counter, self.recipe, self.formulas)
         if not self.bins_only:
             options = {
@@ -356,6 +358,8 @@ class _Fit:
                 raise DataError(f"Can't {verb} {name!r}: {LACKED}.")
         names = [name for name in names if name not in self.lacked_by_rejects]
         counted, counter = self._counted(rows, names, recipe)
+        if segment is None:
+            recipe = self.recipe = with_loss_decimals(recipe, counter)
         named = set(names) if self.bins_only else named_by_user(recipe)
         screened = [name for name in names if name not in named]
         with naming_all_unreadable(counter, names, recipe, screened):

@@ -12,6 +12,7 @@ from binrules.errors import BinrulesError, listing, warn
 from binrules.evidence.draft import Draft
 from binrules.evidence.periods import PERIOD_FORMULAS
 from binrules.files import PathLike
+from binrules.fitting.loss_target import LOSS_DEFAULTS
 from binrules.fitting.recipe import COLUMN_LISTS, SHARED_BY_SEGMENTS, Recipe, build_recipe
 from binrules.fitting.recount import recount_feature, warning_of_calibration
 from binrules.fitting.scorecard.options import NO_HOLDOUT, stored_options
@@ -142,7 +143,8 @@ class KeptBins:
             options["derived"] = {each.name: each.formula for each in formulas} or None
         if self.spec.scaling:
             standing = {*self.spec.scaling.model_dump(), "reason_baseline", "reason_cutoff"}
-            options |= stored_options(self.spec).model_dump(include={*standing, "reasons"})
+            standing |= {"reasons", "decimals"}
+            options |= stored_options(self.spec).model_dump(include=standing)
         return options
 
     def _refuse_other_formulas(self, recipe: Recipe) -> None:
@@ -239,5 +241,7 @@ def _is_kept(feature: Feature, recipe: Recipe) -> bool:
 
 def _recorded(spec: Spec) -> dict[str, Any]:
     """Return the options of a spec's fit, but for those that were recorded at their defaults."""
-    options, fields = Draft.open(spec).options, Recipe.model_fields
-    return {k: each for k, each in options.items() if k in fields and each != fields[k].default}
+    defaults = {key: field.default for key, field in Recipe.model_fields.items()}
+    defaults |= LOSS_DEFAULTS if spec.is_loss else {}
+    options = Draft.open(spec).options
+    return {key: each for key, each in options.items() if each != defaults.get(key, each)}

@@ -1,14 +1,21 @@
 """The recipe and the rows of a fit of a loss target."""
 
+import math
+
 from binrules import formulas
+from binrules.data.counts.counter import Counter
 from binrules.data.counts.samples import Source
 from binrules.data.target_formula import target_formula
 from binrules.fitting.recipe import Recipe
+from binrules.fitting.scorecard.scaling import units_per_log_odds
 from binrules.formulas import FormulaError
 from binrules.spec.formulas import Formulas, parsed
 
 # A loss follows its causes closely enough that eight steps would cost accuracy on large data.
-_MOST_BINS = 16
+LOSS_DEFAULTS = {"max_bins": 16, "trend": "monotonic"}
+# With a standard deviation of this many units of the last decimal, rounding costs no accuracy.
+_FEWEST_UNITS = 20
+_MOST_DECIMALS = 9
 
 
 def with_loss_target(recipe: Recipe, source: Source) -> tuple[Recipe, Source]:
@@ -17,8 +24,8 @@ def with_loss_target(recipe: Recipe, source: Source) -> tuple[Recipe, Source]:
     The columns that it reads give the loss away, so neither they nor any formula of them is a
     feature unless it is named.
     """
-    if "max_bins" not in recipe.model_fields_set:
-        recipe = recipe.model_copy(update={"max_bins": _MOST_BINS})
+    unset = LOSS_DEFAULTS.keys() - recipe.model_fields_set
+    recipe = recipe.model_copy(update={key: LOSS_DEFAULTS[key] for key in unset})
     if (name := recipe.target) in recipe.derived:
         recipe = _as_target(recipe, str(name))
     if (value := target_formula(source, recipe.target)) is None:
@@ -35,6 +42,16 @@ def with_loss_target(recipe: Recipe, source: Source) -> tuple[Recipe, Source]:
     ]
     recipe = recipe.model_copy(update={"exclude": (*recipe.exclude, *read, *built_on_them)})
     return recipe, source.with_derived([value])
+
+
+def with_loss_decimals(recipe: Recipe, counter: Counter) -> Recipe:
+    """Give the points of a loss the decimals that its spread needs, unless some were asked for."""
+    if not counter.is_loss or "decimals" in recipe.model_fields_set:
+        return recipe
+    rest, mean = (counter.totals / counter.totals.sum()).tolist()
+    in_log_odds = math.sqrt(counter.dispersion / (mean * rest))
+    needed = math.ceil(math.log10(_FEWEST_UNITS / (in_log_odds * units_per_log_odds(recipe))))
+    return recipe.model_copy(update={"decimals": min(max(needed, 0), _MOST_DECIMALS)})
 
 
 def _as_target(recipe: Recipe, name: str) -> Recipe:

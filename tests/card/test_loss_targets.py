@@ -48,6 +48,36 @@ def test_bins_are_monotone_in_the_weighted_mean(method):
     assert means.is_monotonic_increasing
 
 
+def test_a_mean_turns_only_where_that_is_asked_for():
+    x, noise = np.random.default_rng(0).normal(size=(2, 3_000))
+    rows = pd.DataFrame({"x": x, "lgd": np.clip(0.2 + 0.2 * x**2 + 0.1 * noise, 0, 1)})
+    assert fit(rows).feature("x").evidence.trend in ("ascending", "descending")
+    free = fit(rows, trend="auto")
+    assert free.feature("x").evidence.trend == "valley"
+    assert binrules.fit(rows, keep_bins=free).evidence.options["trend"] == "auto"
+
+
+@pytest.mark.parametrize(("mean", "spread"), [(0.45, 0.03), (0.45, 0.003), (0.99, 0.002)])
+@pytest.mark.parametrize("segments", [[], [{"name": "low", "when": "b < 0"}, {"name": "high"}]])
+def test_a_narrow_loss_gets_the_decimals_that_it_needs(mean, spread, segments):
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 2_000))
+    rows = pd.DataFrame({"a": a, "b": b, "lgd": mean + spread * (0.7 * a + 0.3 * b + 0.6 * noise)})
+    spec, finest = (fit(rows, segments=segments, decimals=each) for each in (None, 6))
+    r2, best = (binrules.evaluate(each, rows).r2 for each in (spec, finest))
+    assert r2 == pytest.approx(best, abs=0.001)
+    assert spec.evidence.options["decimals"] in (1, 2)
+    assert binrules.recount(spec, rows, points=True).features == spec.features
+
+
+def test_decimals_that_are_given_hold():
+    narrow = DATA.assign(lgd=0.4 + DATA.lgd / 10)
+    whole = fit(narrow, decimals=0)
+    assert all(float(p).is_integer() for each in whole.features for p in each.all_points())
+    again = binrules.fit(narrow, keep_bins=whole)
+    assert binrules.fingerprint(again) == binrules.fingerprint(whole)
+    assert "decimals" not in fit().evidence.options
+
+
 def test_significance_rests_on_the_real_variance():
     random = np.random.default_rng(0)
     x = random.integers(0, 2, 1_000)
