@@ -71,6 +71,7 @@ _IDENTIFIER = re.compile(
         ]
     )
 )
+_WORD = re.compile(r"[^\W\d_]+")
 _TITLES = frozenset({"mr", "mrs", "ms", "miss", "dr", "herr", "frau", "mme"})
 # Places and firms are often named after people.
 _NOT_PEOPLE = re.compile(
@@ -139,6 +140,8 @@ def is_personal(name: str, values: Sequence[Category]) -> bool:
 def _plain(value: Category) -> str:
     """Spell a value in lower case, without accents or apostrophes."""
     text = value if isinstance(value, str) else f"{value:.20g}"
+    if text.isascii():
+        return text.replace("'", "").lower().strip()
     letters = (
         each for each in unicodedata.normalize("NFD", text) if not unicodedata.combining(each)
     )
@@ -150,7 +153,7 @@ def _is_identifier(text: str) -> bool:
 
 
 def _is_full_name(text: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", text)
+    words = _WORD.findall(text)
     if not 2 <= len(words) <= 5 or _NOT_PEOPLE.search(text):
         return False
     if words[0] in _TITLES or re.fullmatch(r"([a-z]\. ?)+[a-z-]{3,}", text):
@@ -165,8 +168,9 @@ def _is_lone_name(text: str) -> bool:
     """Recognise a given name or a surname, alone or at either end of a short text."""
     if 2 <= len(text) <= 3 and text[0] in SURNAME_CHARACTERS:
         return True
-    words = re.findall(r"[^\W\d_]+", text)
-    is_numbered = re.search(r"\d", text)  # As the branches "Austin 1" and "Austin 2" are.
-    if not 1 <= len(words) <= 3 or is_numbered or _NOT_PEOPLE.search(text):
+    words = _WORD.findall(text)
+    if not 1 <= len(words) <= 3:
         return False
-    return any(each in GIVEN_NAMES or each in SURNAMES for each in (words[0], words[-1]))
+    is_name = any(each in GIVEN_NAMES or each in SURNAMES for each in (words[0], words[-1]))
+    # A number marks a place, as in the branches "Austin 1" and "Austin 2".
+    return is_name and not (re.search(r"\d", text) or _NOT_PEOPLE.search(text))

@@ -88,7 +88,7 @@ def best_ks(partition: Partition) -> None:
 
 def tree(partition: Partition) -> None:
     """Split wherever Gini impurity falls the most."""
-    totals = partition.limits.totals[:, None]
+    totals = partition.limits.totals[:, None, None]
     class_weights = totals.mean() / totals if partition.limits.options.balance else 1.0
 
     def purities(by_class: Floats) -> Floats:
@@ -123,19 +123,21 @@ def split_gains(
     """Return what a split at each inner edge adds to the score, or -inf if a side is too small."""
     sums = partition.cumulative
     inner = sums[:, low + 1 : high]
-    left, right = inner - sums[:, low, None], sums[:, high, None] - inner
-    gains = score(left) + score(right) - score(left[:, :1] + right[:, :1])
-    limits = partition.limits
-    allowed = limits.are_large(left) & limits.are_large(right)
-    if (doubted := allowed & (limits.are_thin(left) | limits.are_thin(right))).any():
-        allowed[doubted] = (
-            stats.likelihood_ratios(left.T[doubted], right.T[doubted]) >= limits.beyond_doubt
-        )
+    if not inner.size:
+        return np.empty(0)
+    sides = np.empty((len(sums), 2, inner.shape[1]))  # Classes × left and right × edges.
+    sides[:, 0], sides[:, 1] = inner - sums[:, low, None], sums[:, high, None] - inner
+    scores, limits = score(sides), partition.limits
+    gains = scores[0] + scores[1] - score(sides[:, :1, :1] + sides[:, 1:, :1])[0]
+    allowed = np.logical_and(*limits.are_large(sides))
+    if np.count_nonzero(doubted := allowed & np.logical_or(*limits.are_thin(sides))):
+        left, right = sides[:, 0].T[doubted], sides[:, 1].T[doubted]
+        allowed[doubted] = stats.likelihood_ratios(left, right) >= limits.beyond_doubt
     return np.where(allowed, gains.round(_DECIMALS), -np.inf)
 
 
 def likelihoods(by_class: Floats) -> Floats:
-    return stats.log_likelihoods(by_class.T)
+    return stats.log_likelihoods(by_class.T).T
 
 
 def _purities(by_class: Floats) -> Floats:

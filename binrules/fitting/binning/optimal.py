@@ -42,6 +42,23 @@ class _Solution:
     edges: list[int]
 
 
+@dataclass(frozen=True)
+class _Choice:
+    """How the number of bins is chosen."""
+
+    most_bins: int
+    search_cost: float
+
+    def among(self, scores: Sequence[float], fewest: int) -> tuple[float, int]:
+        """Choose among the best scores of 1, 2, 3… bins. No bins means that none is allowed."""
+        best, best_bins = -np.inf, 0
+        for bins, score in enumerate(scores, 1):
+            net = score - self.search_cost if bins > 1 else score
+            if bins >= fewest and net > best + _TIE:
+                best, best_bins = net, bins
+        return best, best_bins
+
+
 def optimal(partition: Partition) -> None:
     """Split the partition into the bins that score best within the constraints.
 
@@ -74,8 +91,8 @@ class _Search:
 
     def __init__(self, partition: Partition) -> None:
         self.partition, self.options = partition, partition.limits.options
-        self.most_bins = min(partition.max_bins, partition.size)
-        _refuse_above(min(MOST_CELLS, int((_MOST_STATES / self.most_bins) ** 0.5)), partition.size)
+        most_bins = min(partition.max_bins, partition.size)
+        _refuse_above(min(MOST_CELLS, int((_MOST_STATES / most_bins) ** 0.5)), partition.size)
         self.edges = _usable_edges(partition)
         sums, positions = partition.cumulative.take(self.edges, axis=1), np.arange(len(self.edges))
         # The bin between every two edges, as classes × starts × ends.
@@ -83,7 +100,8 @@ class _Search:
         self.is_bin = positions[:, None] < positions
         self.by_likelihood = self.options.objective == "likelihood"
         self.fits, self.scores = self._bin_scores()
-        self.search_cost = _search_cost(partition) if self.by_likelihood else 0.0
+        self.choice = _Choice(most_bins, _search_cost(partition) if self.by_likelihood else 0.0)
+        self._programmes: dict[float, _Programme] = {}
 
     def best(self, trend: str, critical: float, fewest: int) -> _Solution | None:
         # Looser problems are cheaper, and their answer often happens to be allowed.
@@ -118,10 +136,15 @@ class _Search:
             ):
                 solution: _Solution | None = bound
             else:
-                solution = _Programme(self, critical).solve(DIRECTIONS.get(shape, (0,)), fewest)
+                solution = self._programme(critical).solve(DIRECTIONS.get(shape, (0,)), fewest)
             if solution:
                 found[shape], needed = solution, max(needed, solution.score)
         return reduce(_better, map(found.get, shapes))
+
+    def _programme(self, critical: float) -> "_Programme":
+        if critical not in self._programmes:
+            self._programmes[critical] = _Programme(self, critical)
+        return self._programmes[critical]
 
     def _is_allowed(self, solution: _Solution, trend: str, critical: float) -> bool:
         edges = [self.edges[at] for at in solution.edges]
@@ -167,24 +190,15 @@ class _Search:
         """Find the best bins of any shape."""
         # For 1, 2, 3… bins, the best score of the cells before each edge.
         layers = [scores[0]]
-        for _ in range(1, min(self.most_bins, len(scores) - 1)):
+        for _ in range(1, min(self.choice.most_bins, len(scores) - 1)):
             layers.append(np.maximum.reduce(layers[-1][:, None] + scores))
-        score, bins = self.choose_bins([each.item(-1) for each in layers], fewest)
+        score, bins = self.choice.among([each.item(-1) for each in layers], fewest)
         if not bins:
             return None
         edges = [len(scores) - 1]
         for layer in reversed(layers[: bins - 1]):
             edges.append(int((layer + scores[:, edges[-1]]).argmax()))
         return _Solution(score, [0, *reversed(edges)])
-
-    def choose_bins(self, scores: Sequence[float], fewest: int) -> tuple[float, int]:
-        """Choose among the best scores of 1, 2, 3… bins. No bins means that none is allowed."""
-        best, best_bins = -np.inf, 0
-        for bins, score in enumerate(scores, 1):
-            net = score - self.search_cost if bins > 1 else score
-            if bins >= fewest and net > best + _TIE:
-                best, best_bins = net, bins
-        return best, best_bins
 
     def _without_minimums(self, directions: tuple[int, ...]) -> _Solution:
         """Find the likeliest bins of a shape, however small. No allowed bins can score more.
@@ -233,25 +247,26 @@ class _Programme:
     """
 
     def __init__(self, search: _Search, critical: float) -> None:
-        self.search, self.critical = search, critical
+        self.choice, self.critical = search.choice, critical
+        self._steps: dict[int, _Step] = {}
         self.size, self.counts, self.scores = len(search.edges) - 1, search.counts, search.scores
         self.rates = (search.rates * _RATE_STEPS).astype(np.int64)
 
     def solve(self, directions: tuple[int, ...], fewest: int) -> _Solution | None:
         """Find the best bins whose event rate takes these `directions` in turn, where 0 is any."""
-        steps = list(map(self._tested_step if self.critical else self._sorted_step, directions))
+        steps = list(map(self._step, directions))
         first = np.full_like(self.scores, -np.inf)
         first[0] = self.scores[0]
         # Each phase holds the best binnings that have got no further than its direction.
         layers = [[first] * len(directions)]
-        while len(layers) < min(self.search.most_bins, self.size):
+        while len(layers) < min(self.choice.most_bins, self.size):
             phases: list[Floats] = []
             for layer, step in zip(layers[-1], steps, strict=True):
                 extended = step(layer) + self.scores
                 phases.append(np.maximum(extended, phases[-1]) if phases else extended)
             layers.append(phases)
         ends = np.max([phases[-1][:, -1] for phases in layers], axis=1)
-        score, bins = self.search.choose_bins(ends.tolist(), fewest)
+        score, bins = self.choice.among(ends.tolist(), fewest)
         if not bins:
             return None
         return _Solution(score, self._trace(layers[:bins], directions))
@@ -263,21 +278,34 @@ class _Programme:
             high, low = edges[-2:]
             if phase and layers[at][0][low, high] == layers[at][1][low, high]:
                 phase = 0
-            allowed = self._may_precede(low, directions[phase], slice(high, high + 1))[:, 0]
+            allowed = self._may_precede(low, directions[phase])[:, high - low - 1]
             edges.append(int(np.where(allowed, layers[at - 1][phase][:low, low], -np.inf).argmax()))
         return edges[::-1]
 
-    def _may_precede(self, edge: int, direction: int, ends: slice) -> NDArray[Any]:
+    def _may_precede(self, edge: int, direction: int) -> NDArray[Any]:
         """Tell, by start and end, whether a bin that ends at `edge` may precede the next one."""
-        rise = self.rates[edge, ends] - self.rates[edge, :edge, None]
-        allowed: NDArray[Any] = direction * rise > (0 if direction else -1)
-        if self.critical:
-            left, right = self.counts[:, :edge, edge].T, self.counts[:, edge, ends].T
-            allowed &= stats.chi_squares(left[:, None], right[None]) >= self.critical
-        return allowed
+        signed = direction * self.rates[edge]
+        allowed: NDArray[Any] = signed[edge + 1 :] > signed[:edge, None] - (direction == 0)
+        return allowed & self._differences[edge] if self.critical else allowed
+
+    @cached_property
+    def _differences(self) -> list[NDArray[Any]]:
+        """For each edge, whether each bin that ends there differs enough from each next one."""
+        pairs = (
+            (self.counts[:, :edge, edge].T[:, None], self.counts[:, edge, edge + 1 :].T[None])
+            for edge in range(self.size)
+        )
+        return [stats.chi_squares(*pair) >= self.critical for pair in pairs]
+
+    def _step(self, direction: int) -> _Step:
+        """Return the function that gives, from a layer, the best score that each bin may follow."""
+        if direction not in self._steps:
+            build = self._tested_step if self.critical else self._sorted_step
+            self._steps[direction] = build(direction)
+        return self._steps[direction]
 
     def _sorted_step(self, direction: int) -> _Step:
-        """Return a faster `_tested_step`, for when only the direction matters.
+        """Return a faster `_step`, for when only the direction matters.
 
         With each edge's bins in order of rate, the best before a bin is a running maximum.
         """
@@ -293,11 +321,7 @@ class _Programme:
         return lambda layer: np.fmax.accumulate(layer.take(gather), axis=1).take(scatter)
 
     def _tested_step(self, direction: int) -> _Step:
-        """Return the function that gives, from a layer, the best score that each bin may follow."""
-        allowed = {
-            edge: self._may_precede(edge, direction, slice(edge + 1, None))
-            for edge in range(1, self.size)
-        }
+        allowed = {edge: self._may_precede(edge, direction) for edge in range(1, self.size)}
 
         def step(layer: Floats) -> Floats:
             best = np.full_like(layer, -np.inf)

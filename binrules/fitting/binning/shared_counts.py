@@ -20,6 +20,8 @@ _FEWEST_CODED = 5
 
 def keep_shared_apart(features: Sequence[FittedSplit]) -> None:
     """Give back its own bin to each small outcome whose counts another feature repeats."""
+    if not any(each.is_too_small for feature in features for each in feature.placed):
+        return
     outcomes = [
         (feature, at, feature.column.limits.rows(each.weights))
         for feature in features
