@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import sqlglot
 
 import binrules
 from binrules.data.coverage import Coverage
@@ -212,3 +213,20 @@ def test_the_monitoring_query_counts_the_rows_that_monitor_does(engine, card, lo
     assert (counted.rows.sum() == len(rows)) == all_rows
     assert [row[3] for row in found if row[0] == "debt"] == counted.rows.tolist()
     assert found[-1][-1] == pytest.approx(drift.groups[0].score.spread.psi)
+
+
+@on_engines("sqlite", "duckdb", "postgres")
+def test_the_monitoring_query_may_share_formulas_with_the_population(engine):
+    spec = binrules.fit(FRAME, "bad", **SEGMENTED, where=["loan_to_income < 0.9"])
+    with loaded(engine, COLUMNS) as table:
+        options = binrules.sql_options(spec, table.db, table.table, population=True)
+        found = engine.database.query(binrules.compile(spec, "sql-monitor", **options))
+    inside = binrules.monitor(spec, FRAME).groups[0].rows
+    assert sum(row[3] for row in found if row[0] == "(score)") == inside < len(FRAME)
+
+
+@pytest.mark.parametrize("dialect", ["oracle", "snowflake", "redshift", "bigquery"])
+def test_the_monitoring_query_of_a_population_parses(card, dialect):
+    query = sqlglot.parse_one(binrules.compile(card, "sql-monitor", dialect=dialect), dialect)
+    (step,) = (each for each in query.ctes if each.alias.lower() == "population")
+    assert len([*step.this.args["where"].find_all(sqlglot.exp.EQ)]) == 2

@@ -141,8 +141,7 @@ def _population_steps(
     values = [replace(each.value, name=f"(where {at})") for at, each in enumerate(conditions, 1)]
     found = derive(speller, values, source, passed, free_name)
     met = " AND ".join(f"{found.speller.computed_column(each.name)} = 1" for each in values)
-    ending = f"WHERE {met} {speller.dialect.fence}".rstrip()
-    return [*found.steps, Step(free_name("population"), passed, found.source, ending)]
+    return [*found.steps, Step(free_name("population"), passed, found.source, f"WHERE {met}")]
 
 
 def _features(spec: Spec, speller: Speller) -> list[_Watched]:
