@@ -22,6 +22,13 @@ def main() -> None:
     }
     for name, job in jobs.items():
         report(f"Profile {ROWS:,} × 20, with {name}", best_time(job), "fit_bins", theirs, 1 / 3)
+    # Here a column's facts and its bins are of different rows, so it is sorted twice.
+    immature = dated.assign(bad=dated["bad"].where(days < 600))
+    theirs = best_time(partial(binrules.fit_bins, immature.drop(columns="opened"), "bad"))
+    ours = best_time(partial(binrules.profile, immature, "bad", date_column="opened"))
+    report(
+        f"Profile {ROWS:,} × 20, with the last months unlabelled", ours, "fit_bins", theirs, 1 / 3
+    )
 
 
 if __name__ == "__main__":
