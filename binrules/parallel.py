@@ -17,8 +17,8 @@ _MOST_THREADS = 8
 
 def map_columns(work: Callable[[T], R], items: Iterable[T], rows: int) -> Iterator[R]:
     """Apply `work` to each item in threads, and yield the results in order, holding only a few."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    if rows < _FEWEST_ROWS or threads == 1:
+    threads = 1 if rows < _FEWEST_ROWS else min(os.cpu_count() or 1, _MOST_THREADS)
+    if threads == 1:
         yield from map(work, items)
         return
     pool = ThreadPoolExecutor(threads)

@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 
+import binrules
 from binrules.rules import available, lower, outputs
 from binrules.scoring import evaluate
 from binrules.spec import from_dict
@@ -29,6 +31,29 @@ def test_a_row_scores_the_same_in_a_large_batch(document):
     few = probe_rows(card)
     many = Rows({name: column * 6 for name, column in few.values.items()}).read_by(card)
     assert answers(card, many) == {name: each * 6 for name, each in answers(card, few).items()}
+
+
+@given(spec_documents(cleaned=True))
+def test_plain_values_score_as_columns_do(document):
+    spec = from_dict(document)
+    card = lower(spec)
+    if card.has_points:
+        rows = probe_rows(card)
+        chosen = range(0, rows.rows, 1 + rows.rows // 20)
+        records = ({name: [each[at]] for name, each in rows.values.items()} for at in chosen)
+        alone = [binrules.score(spec, pd.DataFrame(each, dtype=object)).item() for each in records]
+        assert alone == answers(card, rows)["score"][:: chosen.step]
+
+
+def test_formulas_over_several_blocks_give_what_each_part_does():
+    cells = [{"upto": 0, "points": 1}, {"points": 2}]
+    feature = {"name": "ratio", "kind": "numeric", "bins": cells, "missing": {"points": 0}}
+    derived = [{"name": "ratio", "formula": "x / y"}]
+    spec = from_dict({"format": 2, "name": "ratios", "derived": derived, "features": [feature]})
+    x, y = np.random.default_rng(0).integers(-9, 9, (2, 150_001)).astype(float)
+    found = binrules.score(spec, {"x": x, "y": y}, ["score", "derived"])
+    assert np.array_equal(found["ratio"], x / np.where(y, y, np.nan), equal_nan=True)
+    assert np.array_equal(found["score"], (y != 0) * (1 + (x * y > 0)))
 
 
 def test_batches_that_span_blocks_and_threads(everything):

@@ -1,5 +1,6 @@
 """Applying a spec to rows: `transform` and `score`."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,7 +14,8 @@ from binrules.errors import BinrulesError, hint
 from binrules.files import PathLike
 from binrules.public import public
 from binrules.rules import PER_FEATURE, Card, Output, ValueType, lower, outputs
-from binrules.scoring import Column, Result, Texts, evaluate
+from binrules.scoring import Column, Result, Texts, evaluate, merge_levels
+from binrules.scoring.few_rows import score_few_rows
 from binrules.spec import Spec
 from binrules.spec.io import as_spec
 
@@ -101,7 +103,11 @@ def _evaluate(card: Card, table: Table, wanted: Sequence[Output]) -> dict[str, R
         and len(table.header.all) <= _FEW_COLUMNS_PER_INPUT * len(card.inputs)
         and (values := table.values_by_column())
     ):
-        return evaluate(card, _FewRows(table, values), wanted)
+        few = _FewRows(table, values)
+        is_score = len(wanted) == 1 and wanted[0].kind == "score"
+        if is_score and (scores := score_few_rows(card, few.rows, few.plain)) is not None:
+            return {wanted[0].name: scores}
+        return evaluate(card, few, wanted)
     return evaluate(card, table, wanted)
 
 
@@ -113,14 +119,23 @@ class _FewRows:
         self.values = values
         self.rows = frame.rows
 
-    def read(self, name: str, value_type: ValueType) -> Column:
+    def plain(self, name: str, value_type: ValueType) -> Sequence[Any] | None:
+        """Return a column as texts, or as floats with NaN for missing, or else None."""
         values = self.values[self.frame.header.position(name)]
         kinds = set(map(type, values))
-        if value_type == "text":
-            if kinds == {str} and len(set(values)) == len(values):
-                return Texts(np.arange(len(values)), values)
-        elif value_type != "date" and (
+        if value_type == "date":
+            return None
+        if kinds == {str if value_type == "text" else float}:
+            return values
+        if value_type != "text" and (
             kinds <= {float, bool, type(None)} or (kinds == {int} and max(map(abs, values)) < 2**63)
         ):
-            return np.array(values, np.float64)
-        return self.frame.read(name, value_type)
+            return [math.nan if each is None else float(each) for each in values]
+        return None
+
+    def read(self, name: str, value_type: ValueType) -> Column:
+        if (values := self.plain(name, value_type)) is None:
+            return self.frame.read(name, value_type)
+        if value_type == "text":
+            return Texts(*merge_levels(np.arange(len(values)), values))
+        return np.array(values, np.float64)

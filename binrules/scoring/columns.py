@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from binrules.rules import Cleaning, ValueType
 
+# A block of doubles stays in the core's own cache through several operations.
+BLOCK_ROWS = 65_536
+
 Numbers = NDArray[np.float64]
 """Doubles, with NaN for missing. Booleans are 1 and 0."""
 

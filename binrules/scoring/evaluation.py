@@ -18,8 +18,8 @@ from binrules.rules import (
     Output,
     outcome_value,
 )
-from binrules.scoring.columns import Columns, Numbers, Texts, merge_levels
-from binrules.scoring.matching import BLOCK_ROWS, Matcher, Positions, locate, look_up, renumbered
+from binrules.scoring.columns import BLOCK_ROWS, Columns, Numbers, Texts, merge_levels
+from binrules.scoring.matching import Matcher, Positions, locate, look_up, renumbered
 from binrules.scoring.reasons import Ranking
 from binrules.scoring.values import read_value, with_derived
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.formulas import Formula, forms
+from binrules.formulas import Formula, forms, names_read
 from binrules.formulas.dates import PLACES
-from binrules.scoring.columns import Column, Numbers, Texts
+from binrules.scoring.columns import BLOCK_ROWS, Column, Numbers, Texts
 
 Read = Callable[[str], Column | NDArray[np.datetime64]]
 """Gives a name's cleaned column. Dates are datetime64, or Numbers that count days from 1970."""
@@ -41,7 +41,16 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 
 def evaluate(form: Formula, read: Read, rows: int) -> Numbers:
     """Each row's result of `lower_value`, with NaN for missing. A date is its days from 1970."""
-    return _Evaluation(read).column(form, rows)
+    columns = {name: read(name) for name in names_read(form)}
+    # Work on texts is done once for each level, which blocks would repeat.
+    if rows <= BLOCK_ROWS or any(isinstance(each, Texts) for each in columns.values()):
+        return _Evaluation(read).column(form, rows)
+    results = np.empty(rows)
+    for start in range(0, rows, BLOCK_ROWS):
+        block = slice(start, min(start + BLOCK_ROWS, rows))
+        own = {name: column[block] for name, column in columns.items()}
+        results[block] = _Evaluation(own.__getitem__).column(form, block.stop - start)
+    return results
 
 
 def holds(form: Formula, read: Read, rows: int) -> NDArray[np.bool_]:
@@ -98,7 +107,7 @@ class _Evaluation:
                 for at, (when, _) in reversed(list(enumerate(branches))):
                     places = places - np.asarray(self.of(when), np.bool_) * (places - np.uint8(at))
                 results = [self.of(each) for each in (*(then for _, then in branches), otherwise)]
-                return np.array(results, np.float64)[places]
+                return np.array(results, np.float64).take(places)
             case forms.Case(branches, otherwise):
                 result = self.of(otherwise)
                 for when, then in reversed(branches):

@@ -1,8 +1,11 @@
 """Which rule each row matches first."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
+from functools import reduce
 from itertools import chain, repeat
+from operator import iadd
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,13 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.rules import AS_IT_IS, AtMost, Below, Cleaning, Derived, IsMissing, OneOf, Test, Tree
-from binrules.scoring.columns import Column, Columns, Numbers, Texts
+from binrules.scoring.columns import BLOCK_ROWS, Column, Columns, Numbers, Texts
 from binrules.scoring.values import Computed, read_value
 
 Positions = NDArray[np.unsignedinteger[Any]]
 
-# A block of doubles and its flags stay in the core's own cache through all the tests.
-BLOCK_ROWS = 65_536
 # Comparing whole blocks beats a binary search per row, unless rows are few or tests are many.
 _FEWEST_ROWS_TO_COMPARE = 1_000
 _MOST_TESTS_TO_COMPARE = 96
@@ -58,6 +59,16 @@ class Matcher:
         ranges = first_cut + np.searchsorted(self.limits, self.edges)
         steps = map(self.listed.get, self.edges.tolist(), ranges.tolist())
         self.steps = np.array([*steps, 0], self.dtype)  # NaN sorts last, and missing is rule 0.
+        self._plain_edges, self._plain_steps = self.edges.tolist(), self.steps.tolist()
+
+    def of_number(self, number: float) -> int:
+        """Match one number, for which a call to numpy would cost more than the work."""
+        at = bisect_left(self._plain_edges, number) if number == number else -1
+        return int(self._plain_steps[at])
+
+    def of_text(self, text: str) -> int:
+        (trimmed,) = self.cleaning.trimmed([text])
+        return self.by_text.get(trimmed, self.otherwise)
 
     def __call__(self, column: Column) -> Positions:
         if isinstance(column, Texts):
@@ -94,10 +105,14 @@ _matchers: WeakKeyDictionary[Tree, Matcher] = WeakKeyDictionary()
 
 def match(tree: Tree, column: Column) -> Positions:
     """Return each row's position in `tree.results`, given the value that the tree tests."""
+    return matcher_of(tree)(column)
+
+
+def matcher_of(tree: Tree) -> Matcher:
     matcher = _matchers.get(tree)
     if matcher is None:
         matcher = _matchers[tree] = Matcher(tree.tests, tree.value.cleaning)
-    return matcher(column)
+    return matcher
 
 
 def locate(tree: Tree, columns: Columns) -> Positions:
@@ -130,6 +145,14 @@ class _Branches:
             self._inside[position] = is_inside, np.count_nonzero(is_inside) / max(len(is_inside), 1)
         return self._inside[position]
 
+    def starts(self, table: Positions) -> Positions:
+        """Return, as a new array, the table's entry for each row's result."""
+        if len(table) > _MOST_RESULTS_TO_ADD:
+            return look_up(table, self.matched)
+        reached = (at for at in range(len(table)) if self.inside(at)[1])
+        parts = [table[at] * self.inside(at)[0].view(np.uint8) for at in reached]
+        return reduce(iadd, parts) if parts else np.zeros(0, table.dtype)
+
 
 def _locate(tree: Tree, read: dict[Any, Column], rows: Any) -> Positions:
     """Return the position in `tree.leaves` of these rows of the values that have been read."""
@@ -140,18 +163,15 @@ def _locate(tree: Tree, read: dict[Any, Column], rows: Any) -> Positions:
 def _descend(tree: Tree, branches: _Branches, read: dict[Any, Column], rows: Any) -> Positions:
     sizes = [len(result.leaves) if isinstance(result, Tree) else 1 for result in tree.results]
     starts = np.cumsum([0, *sizes[:-1]]).astype(np.min_scalar_type(len(tree.leaves)))
-    if len(starts) > _MOST_RESULTS_TO_ADD:
-        leaves: Positions = look_up(starts, branches.matched)
-    else:
-        leaves = np.zeros(len(branches.matched), starts.dtype)
-        for position in range(1, len(starts)):
-            leaves += starts[position] * branches.inside(position)[0].view(np.uint8)
+    leaves = branches.starts(starts)
     for position, result in enumerate(tree.results):
         if not isinstance(result, Tree):
             continue
         is_inside, share = branches.inside(position)
         if share > _LEAST_SHARE_TO_MATCH_ALL:
-            leaves += _locate(result, read, rows) * is_inside.view(np.uint8)
+            within = _locate(result, read, rows)
+            within *= is_inside.view(np.uint8)
+            leaves += within
         elif share:
             inside = np.flatnonzero(is_inside)
             leaves[inside] += _locate(
