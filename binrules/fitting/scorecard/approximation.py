@@ -60,6 +60,10 @@ class Approximation:
 
     def move(self, *terms: int) -> None:
         """Take each term in, or out again."""
+        if len(terms) > 1 and set(terms).isdisjoint(self.inside):
+            sweep_in(self.matrix, [self.places[term] for term in terms])
+            self.inside += terms
+            return
         for term in terms:
             sweep(self.matrix, self.places[term])
             if term in self.inside:
@@ -87,3 +91,13 @@ def sweep(matrix: Floats, at: int | np.intp) -> None:
     matrix -= np.outer(column, column / pivot)
     matrix[at] = matrix[:, at] = column / abs(pivot)
     matrix[at, at] = -1 / pivot
+
+
+def sweep_in(matrix: Floats, places: list[int]) -> None:
+    """Move several columns into the regression at once, which is far quicker than one by one."""
+    columns, among = matrix[:, places], np.ix_(places, places)
+    inverse = np.linalg.inv(matrix[among])
+    slopes = columns @ inverse
+    matrix -= slopes @ columns.T
+    matrix[:, places], matrix[places] = slopes, slopes.T
+    matrix[among] = -inverse

@@ -127,7 +127,11 @@ class Design:
         def work(columns: _Columns, block: slice) -> tuple[Floats]:
             return (columns.products(None if self.weights is None else self.weights[block]),)
 
-        products: Floats = self._sum_over_blocks(work)[0]
+        # A feature that has one bin adds only zeros, and a wide table may have many.
+        are_used = [bool(term.basis.any()) for term in self.terms]
+        columns = np.repeat([True, *are_used], [1, *(len(term.basis) for term in self.terms)])
+        products, used = np.zeros((self.width,) * 2), self.only(np.flatnonzero(are_used).tolist())
+        (products[np.ix_(columns, columns)],) = used._sum_over_blocks(work)
         return products
 
     @cached_property

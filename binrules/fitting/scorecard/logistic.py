@@ -1,8 +1,9 @@
 """Logistic regression by Newton's method, in which no feature may run against its WOE."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,8 @@ from binrules.stats import Floats
 # A standard normal prior on each coefficient, used only when the likelihood has no maximum.
 RIDGE = 1.0
 
-# Steps are measured in log-odds. The error after a Newton step is about its square.
-# This little is needed for the six digits of a p-value to be the same from any start.
+# Steps are measured in log-odds. The error after a Newton step is about its square, and must be
+# this small for the six digits of a p-value to be the same from any start.
 _TOLERANCE = 1e-9
 _ROUGH_TOLERANCE = 0.1
 # With fewer cells than this, exact steps are quicker than more and cheaper ones.
@@ -39,7 +40,7 @@ class Regression:
     information: Floats
     separated: bool
 
-    @property
+    @cached_property
     def std_errors(self) -> Floats:
         errors: Floats = np.sqrt(np.linalg.inv(self.information).diagonal())
         return errors
@@ -68,18 +69,14 @@ def regress(design: Design, terms: Sequence[int], before: Regression | None = No
     ridge = np.diag(np.where(slopes, RIDGE, 0.0))
     if len(design.signs) * design.width < _FEWEST_CELLS_TO_ESTIMATE:
         solution = maximise(design, start, slopes)
-    else:
-        if thinned := design.thinned():
-            rough = maximise(thinned, start, slopes, Prior(start, ridge), within=_ROUGH_TOLERANCE)
-            point, guess = rough.coefficients, rough.information
-        else:  # As if every row had the same risk.
-            columns = [0, *(at + 1 for at in terms)]
-            point, guess = start, whole.products[np.ix_(columns, columns)]
-        nearby = design.likelihood(point, guess)
-        nearby = replace(nearby, information=guess * nearby.variance / guess[0, 0])
-        solution = maximise(design, point, slopes, nearby=nearby)
-        if solution.converged:  # Standard errors need the exact information.
-            solution = maximise(design, solution.coefficients, slopes)
+    elif before and set(terms) <= set(before.kept):
+        guess = _among(before.information, map(before.kept.index, terms))
+        solution = _maximise_from_guess(design, start, slopes, guess)
+    elif thinned := design.thinned():
+        rough = maximise(thinned, start, slopes, Prior(start, ridge), within=_ROUGH_TOLERANCE)
+        solution = _maximise_from_guess(design, rough.coefficients, slopes, rough.information)
+    else:  # As if every row had the same risk.
+        solution = _maximise_from_guess(design, start, slopes, _among(whole.products, terms))
     separated = not solution.converged
     if separated:
         solution = maximise(design, start, slopes, Prior(np.zeros(len(start)), ridge))
@@ -158,6 +155,23 @@ def maximise(
     return Solution(point, here.information + precision, converged=False)
 
 
+def _maximise_from_guess(
+    design: Design, start: Floats, bounded: NDArray[np.bool_], guess: Floats
+) -> Solution:
+    """Maximise the likelihood in cheap steps, given any multiple of about its information."""
+    nearby = design.likelihood(start, guess)
+    nearby = replace(nearby, information=guess * nearby.variance / guess[0, 0])
+    found = maximise(design, start, bounded, nearby=nearby)
+    # Standard errors need the exact information.
+    return maximise(design, found.coefficients, bounded) if found.converged else found
+
+
+def _among(matrix: Floats, terms: Iterable[int]) -> Floats:
+    """Return a matrix's part for the intercept and these terms."""
+    places = [0, *(at + 1 for at in terms)]
+    return matrix[np.ix_(places, places)]
+
+
 def _updated(here: Likelihood, there: Likelihood, step: Floats) -> Likelihood:
     """Correct the information `there` by how the gradient fell along the step to it (BFGS)."""
     information = here.information * (there.variance / here.variance)
@@ -177,7 +191,7 @@ def quadratic_optimum(
     is_held = bounded & (near is not None and near <= 0)
     for _ in range(_MOST_EXCHANGES):
         optimum, moving = np.zeros(len(linear)), ~is_held
-        optimum[moving] = np.linalg.solve(curvature[moving][:, moving], linear[moving])
+        optimum[moving] = np.linalg.solve(curvature[moving].compress(moving, 1), linear[moving])
         is_wrong = np.where(is_held, linear > curvature @ optimum, bounded & (optimum < 0))
         if not is_wrong.any():
             return optimum

@@ -8,7 +8,7 @@ from binrules.errors import listing
 from binrules.evidence.binning import Binning
 from binrules.fitting.binning.constraints import Constraints
 from binrules.fitting.binning.options import BinOptions
-from binrules.fitting.scorecard.approximation import Approximation, sweep
+from binrules.fitting.scorecard.approximation import Approximation, sweep, sweep_in
 from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.logistic import Regression, regress
 from binrules.fitting.scorecard.options import CardOptions
@@ -78,15 +78,22 @@ def redundancies(
     Features come in order of preference. A forced one fails only if it is exactly redundant.
     """
     correlation = _correlation(covariance)
-    swept = correlation.copy()
+    # Each row turns the kept features into a part that is uncorrelated with the rows above.
+    whitening = np.zeros_like(correlation)
     kept: list[int] = []
     reasons: Reasons = {}
     for at in range(len(names)):
-        strengths = np.abs(correlation[at, kept]).round(_DECIMALS)
+        with_kept, size = correlation[at].take(kept), len(kept)
+        strengths, explained = (
+            np.abs(with_kept).round(_DECIMALS),
+            whitening[:size, :size] @ with_kept,
+        )
+        slopes = explained @ whitening[:size, :size]
+        unexplained = correlation[at, at] - explained @ explained
         if covariance[at, at] < _CONSTANT:
             reasons[at] = SAME_WOE
-        elif swept[at, at] < _COLLINEAR:
-            sources = [names[each] for each in kept if abs(swept[each, at]) > 1e-4]
+        elif unexplained < _COLLINEAR:
+            sources = [names[kept[each]] for each in np.flatnonzero(np.abs(slopes) > 1e-4)]
             reasons[at] = f"its WOE is collinear with {listing(sources)}"
         elif at not in forced and strengths.max(initial=0) > options.max_correlation:
             reasons[at] = (
@@ -94,9 +101,11 @@ def redundancies(
                 f"is above max_correlation {options.max_correlation}"
             )
         else:
-            sweep(swept, at)
+            whitening[size, : size + 1] = np.append(-slopes, 1) / np.sqrt(unexplained)
             kept.append(at)
 
+    swept = correlation
+    sweep_in(swept, kept)
     # Weakest first, so that of two equal VIFs the weaker feature goes.
     optional = [at for at in reversed(kept) if at not in forced]
     while optional and options.max_vif:
