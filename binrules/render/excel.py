@@ -12,11 +12,12 @@ from binrules.errors import BinrulesError, import_extra
 from binrules.files import PathLike, replacing
 from binrules.render.grid import Field, Grid, stacked
 from binrules.render.page import Page
-from binrules.render.wrapping import legible
+from binrules.render.wrapping import legible, wrap
 
 _MOST_ROWS = 1_048_576
 _MOST_CHARACTERS = 32_767
-_WIDEST_COLUMN = 60
+_WIDEST_COLUMN, _MARGIN = 60, 4
+_LINE_HEIGHT, _TALLEST_ROW = 15, 409
 _FORM_HEIGHT, _FORM_WIDTH = 36, 24
 
 _NUMBER_FORMATS = {
@@ -101,7 +102,7 @@ class _Sheet:
         if text:
             self._line("note", text)
         for column, width in self.widths.items():
-            self.sheet.set_column(column, column, min(width + 4, _WIDEST_COLUMN))
+            self.sheet.set_column(column, column, min(width + _MARGIN, _WIDEST_COLUMN))
         self.sheet.hide_gridlines(2)
         self.sheet.set_landscape()
         self.sheet.fit_to_pages(1, 0)
@@ -116,6 +117,11 @@ class _Sheet:
             self._cell(column, value, look, "fraction" if fractional else field.style)
             shown = value if isinstance(value, str) else field.show(value)
             self.widths[column] = max(self.widths[column], cell_len(shown))
+        # Not every spreadsheet makes a row tall enough for the text that wraps in it.
+        texts = (each[:_MOST_CHARACTERS] for each in values if isinstance(each, str))
+        lines = max((len(wrap(each, _WIDEST_COLUMN - _MARGIN)) for each in texts), default=1)
+        if lines > 1:
+            self.sheet.set_row(self.line, min(lines * _LINE_HEIGHT, _TALLEST_ROW))
         self.line += 1
 
     def _cell(self, column: int, value: Any, look: str, style: str) -> None:
@@ -124,6 +130,7 @@ class _Sheet:
         if (look, style) not in self.formats:
             layout = {
                 "align": "left" if style == "text" else "right",
+                "indent": int(style != "text"),  # Or a number would touch the text after it.
                 "num_format": "#,##0.00" if style == "fraction" else _NUMBER_FORMATS.get(style, 0),
             }
             self.formats[look, style] = self.book.add_format(_LOOKS[look] | layout)

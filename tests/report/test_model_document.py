@@ -23,7 +23,7 @@ OPTIONS = {"test_share": 0.3, "bands": ["decline", 550, "approve"], "min_iv": 0,
 @pytest.fixture(scope="module")
 def card():
     segments = [{"name": "young", "when": "age < 40"}, {"name": "older"}]
-    texts = {"purpose": "To rank.", "sign_off": ["Owner"]}
+    texts = {"purpose": "To rank. " * 20, "sign_off": ["Owner"]}
     spec = binrules.fit(
         ROWS, "bad", features=FEATURES, segments=segments, documentation=texts, **OPTIONS
     )
@@ -133,6 +133,7 @@ def test_the_command_writes_it_all_to_a_workbook(card, champion, cli, tmp_path, 
     assert cli(*asked.split(), "--data", "rows.csv").status == 0
     book = openpyxl.load_workbook("card.xlsx")
     assert {"Sign-off", "Champion against challenger", "Recourse"} <= set(book.sheetnames)
+    assert book["Purpose"].row_dimensions[2].height >= 45
     (pd,) = (c for row in book["Calibration"] for c in row if c.value == card.grades[0].pd)
     assert pd.number_format == "0.000%"
     assert binrules.fingerprint(card) in book["Points"].oddFooter.left.text
