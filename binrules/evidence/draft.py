@@ -194,6 +194,10 @@ class FeatureDraft(_Part):
         figures = {"std_error": std_error, "p_value": p_value, "vif": vif}
         self._evidence.update({key: significant(each, 6) for key, each in figures.items()})
 
+    def record_closest(self, name: str, correlation: float) -> None:
+        """Record the feature whose WOE is most correlated with this one's."""
+        self._evidence.update(closest=name, correlation=round(correlation, 3) + 0.0)
+
     def record_step(self, step: int) -> None:
         """Record the feature's turn, from 1, in the order in which the card's growth is shown."""
         self._evidence["step"] = step
@@ -230,7 +234,7 @@ class FeatureDraft(_Part):
         self._forget("other_share")
 
     def forget_regression(self) -> None:
-        self._forget("coefficient", "std_error", "p_value", "vif")
+        self._forget("coefficient", "std_error", "p_value", "vif", "closest", "correlation")
 
     def forget_broken_trend(self) -> None:
         """Remove the recorded trend, with a warning, if the counts no longer follow it."""

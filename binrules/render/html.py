@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from binrules.render.grid import Field, Grid, Row, WarningNote
+from binrules.render.grid import FEATURE, Field, Grid, Row, WarningNote
 from binrules.render.page import Page
 from binrules.render.svg import Picture
 from binrules.render.wrapping import legible
@@ -23,9 +23,18 @@ def fragment(grids: Iterable[Grid], folded: Iterable[Grid]) -> str:
     return fill("report/fragment.html.j2", grids=shown, folded=folded, **_HELPERS)
 
 
+def _names_lines(grid: Grid) -> bool:
+    """Tell whether features are named on lines of their own, as a compact table has no room."""
+    return grid.is_compact and grid.fields[0] == FEATURE
+
+
+def _columns(grid: Grid) -> list[Field]:
+    return grid.shown_fields[_names_lines(grid) :]
+
+
 def _rows(grid: Grid) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     """Yield each row's CSS class, and the class and the text of each of its cells."""
-    fields, previous = grid.shown_fields, None
+    fields, previous = _columns(grid), None
     leading = [field.key for field in grid.fields if field.key != "segment"][:1]
     for row in grid.rows_and_total:
         feature = row.get("feature") if "feature" in leading else None
@@ -35,6 +44,9 @@ def _rows(grid: Grid) -> Iterator[tuple[str, list[tuple[str, str]]]]:
             look = "alert"
         else:
             look = "repeats" if feature and feature == previous else ""
+        if feature and feature != previous and _names_lines(grid):
+            yield "name", [("", legible(feature))]
+            look = "repeats"
         previous = feature
         shown = {**row, "feature": None} if look == "repeats" else row
         yield look, [_cell(field, shown) for field in fields]
@@ -51,4 +63,10 @@ def _is_warning(note: str) -> bool:
     return isinstance(note, WarningNote)
 
 
-_HELPERS = {"legible": legible, "is_warning": _is_warning, "rows": _rows, "Picture": Picture}
+_HELPERS = {
+    "legible": legible,
+    "is_warning": _is_warning,
+    "rows": _rows,
+    "columns": _columns,
+    "Picture": Picture,
+}

@@ -22,8 +22,8 @@ from binrules.review.charts import Samples, bins_chart, score_charts
 from binrules.review.diff import diff
 from binrules.review.evaluation import evaluate
 from binrules.review.monitor import monitor
-from binrules.review.recourse import recourse
-from binrules.review.strategy import cutoff
+from binrules.review.recourse import Recourse, recourse
+from binrules.review.strategy import Strategy, cutoff
 from binrules.review.tables import decisions, edits, overview, performance, rejects
 from binrules.review.tables.binning import (
     bins_grid,
@@ -32,7 +32,7 @@ from binrules.review.tables.binning import (
     trail_grid,
     traits,
 )
-from binrules.review.tables.correlations import measured_correlations
+from binrules.review.tables.correlations import measured_correlations, stored_correlations
 from binrules.review.tables.grades import calibration_facts, grades_grid
 from binrules.review.tables.periods import periods_grid
 from binrules.review.tables.population import waterfall
@@ -135,7 +135,7 @@ def report(
         id_column: For grade migration, the column that names a customer or an account.
         date_column: For grade migration, the dates. Each id's first and last are compared.
         champion: The card to compare this one with, in any form that `diff` takes.
-        can_change: The features that a row below the highest band can change, as in `recourse`.
+        can_change: The features that a row below the cut-off can change, as in `recourse`.
         approval_rate: Mark the highest cut-off that approves at least this share.
         event_rate: Mark the lowest cut-off whose approved rows have at most this event rate.
         gain: What an approved good earns, as in `cutoff`.
@@ -160,12 +160,13 @@ def report(
     found = Validation()
     if data is not None:
         opened = open_data(spec, data, all_rows=all_rows, **roles)
+        found = _with_outcomes(opened, all_rows, grouping, tests, goal)
         found = replace(
-            _with_outcomes(opened, all_rows, grouping, tests, goal),
+            found,
             source=file.name if file else None,
             drift=monitor(spec, opened, all_rows=all_rows, **grouping, **limits),
             challenge=None if champion is None else diff(champion, spec, opened, all_rows=all_rows),
-            recourse=None if can_change is None else recourse(spec, opened, can_change),
+            recourse=None if can_change is None else _recourse(opened, can_change, found.strategy),
         )
     write_page(model_page(spec, steps, found), path)
 
@@ -196,6 +197,16 @@ def _with_outcomes(
     )
 
 
+def _recourse(
+    data: OpenData, can_change: Mapping[str, str] | Iterable[str], strategy: Strategy | None
+) -> Recourse:
+    """Find the ways to the chosen cut-off or, if none was chosen, to the highest band."""
+    chosen = strategy.chosen.cutoff if strategy and strategy.chosen else None
+    if chosen is None and not data.spec.bands:
+        raise BinrulesError("Recourse needs bands, or a goal such as an approval rate.")
+    return recourse(data.spec, data, can_change, cutoff=chosen)
+
+
 def model_page(spec: Spec, trail: Trail | None, validation: Validation) -> Page:
     """Assemble the document: what a reader signs first, then the card, its evidence and details."""
     features, problems = binnings(spec), list(evidence_problems(spec))
@@ -203,7 +214,6 @@ def model_page(spec: Spec, trail: Trail | None, validation: Validation) -> Page:
     samples = [each for each in holdout_first(measured_samples(spec)) if each.scores]
     charts = score_charts(samples, is_calibrated=bool(spec.calibration)) if samples else []
     opening: list[Grid | Chart] = [verdicts(spec, validation, problems), *charts[:1]]
-    correlations = [validation.correlations] if validation.correlations else []
     sections = [
         Section("Verdicts", blocks=opening, is_paired=bool(charts)),
         Section("Purpose", blocks=[_purpose(spec)]),
@@ -227,7 +237,7 @@ def model_page(spec: Spec, trail: Trail | None, validation: Validation) -> Page:
                 overview.features(spec),
                 performance.growth(spec),
                 overview.coefficients(spec),
-                *correlations,
+                validation.correlations or stored_correlations(spec),
             ],
         ),
         Section("Overrides", blocks=[edits.edits(spec)]),

@@ -11,6 +11,7 @@ from binrules.review.monitor.tables import verdict
 from binrules.review.validation_sections import Validation
 from binrules.significance import LEVEL, Estimate
 from binrules.spec import Spec
+from binrules.spec.evidence import Documentation
 
 Verdict = tuple[str, str, bool]
 """A question, its answer, and whether that is adverse."""
@@ -24,6 +25,7 @@ def verdicts(spec: Spec, validation: Validation, problems: Sequence[str]) -> Gri
         *_of_ranking(spec, validation),
         *_of_the_fit(spec, validation),
         *_of_the_data(spec, validation),
+        *_of_the_texts(spec),
         ("binrules check", checked, bool(count)),
     ]
     rows = [
@@ -59,6 +61,12 @@ def _of_the_fit(spec: Spec, validation: Validation) -> Iterator[Verdict]:
     if not (spec.is_loss or is_tested) and (rate := development.event_rates.get("holdout")):
         item = "Before calibrating, holdout" if spec.calibration else "Calibration, holdout"
         yield item, findings.rate_finding(rate), rate.jeffreys < LEVEL
+
+
+def _of_the_texts(spec: Spec) -> Iterator[Verdict]:
+    texts = spec.documentation or Documentation()
+    if absent := [name for name, text in texts if not text]:
+        yield "Not yet written", f"{', '.join(absent)}, under `documentation`", False
 
 
 def _of_the_data(spec: Spec, validation: Validation) -> Iterator[Verdict]:

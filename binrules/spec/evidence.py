@@ -60,6 +60,8 @@ class FeatureEvidence(Model):
     std_error: Number | None = None
     p_value: Share | None = None
     vif: Number | None = None
+    closest: Name | None = Field(None, description="The feature most correlated with this one.")
+    correlation: Number | None = Field(None, description="Of its WOE with that feature's.")
     step: int | None = Field(None, ge=1, description="Its turn, where the fit chose a card's size.")
     origin: Literal["edited", "kept"] | None = Field(
         None, description="Where the bins come from, if not from the recorded options."

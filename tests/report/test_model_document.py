@@ -67,7 +67,8 @@ def test_it_opens_with_verdicts_beside_a_chart(card, champion, sections):
 
 def test_migration_and_recourse_are_counted(card, sections):
     assert len(table(sections["Validation"], "Migration")) == len(card.grades)
-    routes = binrules.recourse(card, ROWS, {"utilisation": "down"}).routes
+    cutoff = binrules.cutoff(card, ROWS, approval_rate=0.7).chosen.cutoff
+    routes = binrules.recourse(card, ROWS, {"utilisation": "down"}, cutoff=cutoff).routes
     ways = {way: rows for way, rows, _ in table(sections["Recourse"])}
     assert ways["utilisation"] == f"{sum(bool(each.changes) for each in routes):,}"
 
@@ -90,6 +91,20 @@ def test_correlations_are_of_each_segment(card, sections):
         own = scored[scored["segment"] == segment]
         wanted = own[f"{first}_points"].corr(own[f"{second}_points"])
         assert float(shown) == pytest.approx(wanted, abs=6e-4)
+
+
+def test_correlations_need_no_data(tmp_path):
+    spec = binrules.fit(ROWS, "bad", features=FEATURES, force=FEATURES)
+    binrules.report(spec, tmp_path / "card.html")
+    rows = table(read_sections(tmp_path / "card.html")["Features"], "Correlations")
+    wanted = binrules.transform(spec, ROWS, "woe").set_axis([f.name for f in spec.features], axis=1)
+    wanted = wanted.corr() - np.eye(len(FEATURES))
+    closest = {frozenset(pair) for pair in wanted.abs().idxmax().items()}
+    assert {frozenset(row[:2]) for row in rows} == closest
+    for first, second, shown in rows:
+        assert float(shown) == pytest.approx(wanted[first][second], abs=6e-4)
+    binrules.report(binrules.edit(spec, "age").drop(), tmp_path / "card.html")
+    assert "Correlations" not in (tmp_path / "card.html").read_text(encoding="utf-8")
 
 
 def test_stored_predictions_say_that_they_are_uncalibrated(sections):

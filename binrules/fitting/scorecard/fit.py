@@ -283,7 +283,10 @@ class _Fit:
         for name in (name for name in singles if name not in self.held):
             features[name].record_coefficient(0)  # A forced feature may have no term in the model.
         intercept, *slopes = -model.coefficients.round(DECIMALS)
-        inflation = selection.vif(self.design.covariance[np.ix_(model.kept, model.kept)])
+        covariance = self.design.covariance[np.ix_(model.kept, model.kept)]
+        inflation, kept = selection.vif(covariance), [self.names[at] for at in model.kept]
+        for name, (other, correlation) in zip(kept, selection.closest(covariance), strict=False):
+            features[name].record_closest(kept[other], correlation)
         for at, slope, std_error, p_value, vif in zip(
             model.kept, slopes, model.std_errors[1:], model.p_values[1:], inflation, strict=True
         ):

@@ -122,6 +122,15 @@ def vif(covariance: Floats) -> Floats:
     return np.asarray(np.linalg.inv(_correlation(covariance)).diagonal(), np.float64)
 
 
+def closest(covariance: Floats) -> list[tuple[int, float]]:
+    """Give, for each of several features, the most correlated other's position and correlation."""
+    others = _correlation(covariance) - np.eye(len(covariance))
+    # Rounded, so that the order of adding up rows can't decide a tie.
+    strengths = np.abs(others).round(6) - np.eye(len(covariance))
+    places = strengths.argmax(axis=1).tolist() if len(covariance) > 1 else []
+    return [(other, float(others[at, other])) for at, other in enumerate(places)]
+
+
 def stepwise(
     design: Design,
     full: Regression,

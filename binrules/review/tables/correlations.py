@@ -1,15 +1,18 @@
 """The pairs of features whose points go together most, in each segment."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from binrules.data.counts.samples import Sample
 from binrules.data.open import OpenData, recorded_seed
 from binrules.render.grid import FEATURE, SEGMENT, Field, Grid, filled
+from binrules.review.tables.decisions import in_each_segment
 from binrules.rules import Card, lower
 from binrules.spec import Spec
 from binrules.spec.segments import segment_cards
+from binrules.spec.staleness import has_stale_performance
 
 _MOST_PAIRS = 12
 _FEWEST_IN_A_SEGMENT = 4
@@ -19,6 +22,19 @@ _FIELDS = [
     Field("second", "With"),
     Field("correlation", "Correlation", "ratio"),
 ]
+
+
+@in_each_segment
+def stored_correlations(spec: Spec) -> Grid:
+    """List each feature with the one closest to it in training, unless the card has changed."""
+    pairs: dict[frozenset[str], dict[str, Any]] = {}
+    for feature in () if has_stale_performance(spec) else spec.features:
+        if (own := feature.evidence) and own.closest and own.correlation is not None:
+            row = {"first": feature.name, "second": own.closest, "correlation": own.correlation}
+            pairs.setdefault(frozenset((feature.name, own.closest)), row)
+    rows = sorted(pairs.values(), key=lambda row: -abs(row["correlation"]))[:_MOST_PAIRS]
+    notes = ["The correlation of each feature's WOE with the closest other, in training."]
+    return Grid("Correlations", _FIELDS[1:], rows, notes=notes if rows else [])
 
 
 def measured_correlations(data: OpenData) -> Grid:
