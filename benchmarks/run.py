@@ -18,6 +18,7 @@ BENCHMARKS = [
     "commands",
     "files",
     "accuracy",
+    "pairs",
     "stability",
     "losses",
     "rejects",

@@ -34,6 +34,7 @@ from binrules.review.tables.binning import (
 )
 from binrules.review.tables.correlations import measured_correlations, stored_correlations
 from binrules.review.tables.grades import calibration_facts, grades_grid
+from binrules.review.tables.pairs import pair_grid
 from binrules.review.tables.periods import periods_grid
 from binrules.review.tables.population import waterfall
 from binrules.review.tables.single_card import single_card_grid
@@ -316,6 +317,7 @@ def _performance_section(spec: Spec, samples: Samples, charts: list[Chart]) -> S
 
 def _feature_section(binning: Binning, trail: Trail | None) -> Section:
     blocks: list[Grid | Chart] = [
+        replace(pair_grid(binning), title="Two-way table"),
         replace(bins_grid(binning), title="Bins"),
         replace(periods_grid(binning), title="By period"),
         listed_values_grid(binning),

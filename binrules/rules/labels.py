@@ -45,7 +45,13 @@ def cell_labels(split: Split) -> list[str]:
     for cell, label in zip(split.bins, bin_labels(split), strict=True):
         inner = cell.split
         labels += [f"{label} & {inner.name}: {e}" for e in cell_labels(inner)] if inner else [label]
-    return [*labels, *map(special_label, split.special), "missing", *["other"] * bool(split.other)]
+    labels += [*map(special_label, split.special), "missing", *["other"] * bool(split.other)]
+    return [label_prefix(split) + each for each in labels]
+
+
+def label_prefix(split: Split) -> str:
+    """Return what starts each label of a pair, whose name is not that of its first column."""
+    return "" if split.tested == split.name else f"{split.tested}: "
 
 
 def wording_label(reason: Wording) -> str:

@@ -10,7 +10,7 @@ from binrules.formulas import Formula, lower_condition, lower_value, names_read
 from binrules.formulas.forms import Case, Null, Number, listed_values
 from binrules.rules import forms
 from binrules.rules.forms import Card, Derived, FeatureRules, Input, Outcome, Rule, Tree, Value
-from binrules.rules.labels import bin_labels, special_label
+from binrules.rules.labels import bin_labels, label_prefix, special_label
 from binrules.rules.losses import Losses
 from binrules.spec import FORMAT, Bin, Feature, Policy, Spec, Split, fingerprint, from_dict
 from binrules.spec.cache import kept_with_model
@@ -175,7 +175,7 @@ class _Lowering:
             )
             return outcomes[-1]
 
-        tree = self._tree(feature, feature, (), "", outcome)
+        tree = self._tree(feature, feature, (), label_prefix(feature), outcome)
         reason = feature.reason
         return FeatureRules(
             name=feature.name,
@@ -200,7 +200,7 @@ class _Lowering:
             if cell.split is None:
                 bins.append(outcome(cell, (*path, "bins", at), prefix + label, None))
             else:
-                within = f"{label} & {cell.split.name}: "
+                within = f"{prefix}{label} & {cell.split.name}: "
                 inner = (*path, "bins", at, "split")
                 bins.append(self._tree(feature, cell.split, inner, within, outcome))
 

@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 
 import binrules
+from binrules.evidence.binning import binning_of
 from binrules.evidence.gates import evidence_problems
+from binrules.review.tables.pairs import pair_grid
 from binrules.rules import lower
 from binrules.verification.runners import RUNNERS
 
@@ -133,3 +135,53 @@ def test_a_pair_does_not_undo_a_pin(frame, spec):
 
 def test_tuning_compares_counts_of_pairs(frame):
     assert binrules.tune(frame, "bad", search={"pairs": [0, 1]}, folds=2).recipe.pairs == 1
+
+
+def test_a_pair_reads_as_a_two_way_table(spec, tmp_path):
+    (pair,) = pairs_of(spec)
+    binning = binning_of(spec, pair.name)
+    assert all(each.label.startswith(f"{pair.tested}: ") for each in binning.rules.outcomes)
+    grid = pair_grid(binning)
+    assert (pair.tested, grid.fields[0].heading) == ("debt", "home")
+    homes = [row["home:"].split(", ")[0].strip("'") for row in grid.rows[:-2]]
+    for field, cell in zip(grid.fields[1:], pair.bins, strict=True):
+        debt = 9 if cell.upto is None else cell.upto
+        rows = pd.DataFrame({"debt": debt, "age": 0.0, "home": [*homes, "unseen", None]})
+        points = binrules.score(spec, rows, emit="points")[f"{pair.name}_points"]
+        assert [row[field.key] for row in grid.rows] == points.tolist()
+    binrules.report(spec, tmp_path / "card.xlsx")
+    binrules.report(spec, tmp_path / "card.html")
+    assert f"{grid.fields[1].heading}</th>" in (tmp_path / "card.html").read_text()
+
+
+def test_a_pairs_cell_can_be_pinned(frame, spec):
+    (pair,) = pairs_of(spec)
+    pinned = binrules.edit(spec, pair.name, within=0).pin(3, bin=0)
+    for refitted in (
+        binrules.recount(pinned, frame, points=True),
+        binrules.fit(frame, keep_bins=pinned),
+    ):
+        assert refitted.feature(pair.name).bins[0].split.bins[0].points == 3
+        assert refitted.feature("debt").all_points() != spec.feature("debt").all_points()
+        assert list(evidence_problems(refitted)) == []
+
+
+def test_no_pair_reads_a_column_beyond_max_features(frame, spec):
+    for small in (
+        binrules.fit(frame, "bad", pairs="auto", max_features=2),
+        binrules.fit(frame, keep_bins=spec, max_features=2),
+        binrules.fit_points(spec, frame, select=True, max_features=2),
+    ):
+        assert len(small.input_types()) == 2
+    assert (
+        "max_features" in {e.name: e.reason for e in small.evidence.dropped}[pairs_of(spec)[0].name]
+    )
+
+
+def test_two_columns_that_the_card_refused_do_not_come_back_as_a_pair():
+    random = np.random.default_rng(0)
+    score, echo, other = random.normal(size=(3, 20_000))
+    # Beside `blend`, both run against their WOE, and nothing interacts.
+    data = pd.DataFrame({"blend": score + echo + other, "echo": echo, "other": other}).round(2)
+    data["bad"] = (random.random(len(data)) < 1 / (1 + np.exp(2 - 0.4 * score))).astype(int)
+    assert not pairs_of(binrules.fit(data, "bad", pairs="auto"))

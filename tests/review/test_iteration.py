@@ -53,7 +53,11 @@ def misfit(spec):
 
 def test_the_other_features_are_the_best_fit_around_a_pin(card):
     refitted = binrules.recount(edit(card, "age").pin(10, bin=0), ROWS, points=True)
-    assert points(refitted, "age") == [10, *points(card, "age")[1:]]
+    assert points(refitted, "age")[0] == 10
+    was, now = (points(each, "age")[1:] for each in (card, refitted))
+    # Income goes with age and takes up some of it. Following the pin would only undo the pin.
+    assert np.ptp(now) < np.ptp(was) - 1
+    assert np.mean(now) == pytest.approx(np.mean(was), abs=1)
     assert points(refitted, "income") != points(card, "income")
     # At the maximum of the likelihood, the residuals are orthogonal to each free column.
     woe = binrules.score(refitted, ROWS, emit=["woe"])

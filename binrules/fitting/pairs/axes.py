@@ -22,11 +22,13 @@ _UNDECLARED = ("auto", "none")
 class Axis:
     """A column's levels, as the `document` of a feature in which each is an outcome.
 
-    The regular levels come first, and then the special codes, missing and other.
+    The regular levels come first, and then the special codes, missing and other. `is_grouped`
+    says that the levels are groups of categories that were formed on the labels.
     """
 
     document: Document
     is_ordered: bool
+    is_grouped: bool
     trend: Trend | None
     limits: Constraints
     reason: Document
@@ -54,7 +56,8 @@ class Axis:
         ]
         document |= {} if is_numeric else {"other": {}}
         reason = {"code": options.reason_code or own["name"], "text": options.reason_text}
-        return cls(document, is_ordered, trend, fitted.column.limits, reason)
+        is_grouped = not options.groups and any(len(each.get("values", ())) > 1 for each in bins)
+        return cls(document, is_ordered, is_grouped, trend, fitted.column.limits, reason)
 
     @property
     def name(self) -> str:

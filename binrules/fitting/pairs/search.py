@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from binrules.fitting.pairs.axes import Axis
 from binrules.fitting.pairs.tables import PairTable, Places, best_cross, grow
@@ -26,6 +27,10 @@ _TRIED = 8
 # the luckiest of all couples would reach.
 _FEWEST_ERRORS = 4
 _MARGIN = 1.25
+# A table that only repeats its columns' own effects brings back what selection refused.
+_INTERACTION_ERRORS = 2
+_MARGIN_ROUNDS = 10
+_TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,11 @@ class Pair:
 class PairSearch:
     """A search among `axes`, the strongest first, whose levels are the terms of `design`.
 
-    The design's offset is the card's log-odds, and `folds` has each row's fold.
+    The design's offset is the card's log-odds, and `folds` has each row's fold, in order.
     """
 
     def __init__(self, axes: Sequence[Axis], design: Design, folds: Places) -> None:
-        self.axes, self.folds = axes, folds
+        self.axes, self.folds, self.fold_count = axes, folds, int(folds[-1]) + 1
         self.levels = [each.positions for each in design.terms]
         self.residuals = Residuals(design)
         luckiest = math.sqrt(2 * math.log(math.comb(len(axes), 2)))
@@ -53,15 +58,24 @@ class PairSearch:
         self.ranking_rows = slice(None, None, max(1, len(folds) // _RANKING_ROWS))
 
     def pairs(self) -> Iterator[Pair]:
-        """Yield the best pair, then the best beside it, for as long as one is borne out."""
+        """Yield the best pair, then the best beside it, for as long as one is borne out.
+
+        Each fold judges only the couples that the other folds rank first.
+        """
         couples = sorted({*combinations(range(len(self.axes))[:_STRONGEST], 2), *self._screened()})
-        while True:
-            couples = sorted(couples, key=self._promise, reverse=True)[:_RANKED_AGAIN]
-            tried = [(each, pair) for each in couples[:_TRIED] if (pair := self._validated(each))]
+        while couples:
+            promises = np.array(list(map(self._promises, couples)))
+            ranks = (-promises).argsort(axis=0, kind="stable").argsort(axis=0)
+            tried = [
+                (couple, pair)
+                for couple, judges in zip(couples, ranks < _TRIED, strict=True)
+                if judges.sum() > 1 and (pair := self._validated(couple, judges))
+            ]
             if not tried:
                 return
             couple, best = max(tried, key=lambda each: each[1].held_out_gain)
             yield best
+            couples = list(compress(couples, ranks.min(axis=1) < _RANKED_AGAIN))
             couples.remove(couple)
             outer, inner = couple if best.outer is self.axes[couple[0]] else couple[::-1]
             cells = best.table.cells[self.levels[outer], self.levels[inner]]
@@ -72,44 +86,51 @@ class PairSearch:
         if len(self.axes) <= _STRONGEST:
             return []
         gradient = self.residuals.gradient[self.ranking_rows].astype(np.float32)
+        ranked = [each[self.ranking_rows] for each in self.levels]
         scales = []
-        for levels in (each[self.ranking_rows] for each in self.levels):
+        for levels in ranked:
             shares = np.bincount(levels) / len(levels)
             ranks = shares.cumsum() - shares / 2 - 0.5
             scales.append((ranks / (np.sqrt(shares @ ranks**2) or 1)).astype(np.float32))
-        products = np.zeros((len(scales), len(scales)))
-        for start in range(0, len(gradient), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            levels_in_block = (each[self.ranking_rows][block] for each in self.levels)
-            values = np.array(list(map(np.take, scales, levels_in_block)))
-            products += values * gradient[block] @ values.T
         firsts, seconds = np.triu_indices(len(scales), 1)
-        best = np.abs(products[firsts, seconds]).argsort(kind="stable")[-_SCREENED:]
+        products = np.zeros((self.fold_count, len(firsts)))
+        ends = self.folds[self.ranking_rows].searchsorted(np.arange(self.fold_count + 1))
+        for own, (first, last) in zip(products, pairwise(ends), strict=True):
+            for start in range(first, last, _BLOCK_ROWS):
+                block = slice(start, min(start + _BLOCK_ROWS, last))
+                values = np.array(list(map(np.take, scales, (each[block] for each in ranked))))
+                own += (values * gradient[block] @ values.T)[firsts, seconds]
+        best = (
+            np.abs(products.sum(axis=0) - products).argsort(kind="stable")[:, -_SCREENED:].ravel()
+        )
         return list(zip(firsts[best].tolist(), seconds[best].tolist(), strict=True))
 
-    def _combinations(self, couple: Couple, rows: slice) -> Places:
-        first, second = couple
-        levels = self.levels[first][rows].astype(np.intp)
-        found: Places = levels * self.axes[second].size + self.levels[second][rows]
-        return found
-
-    def _promise(self, couple: Couple) -> float:
+    def _sums(self, couple: Couple, layers: Sequence[Floats], rows: slice) -> Floats:
+        """Sum layers that end with the gradient and the curvature, by fold and by both levels."""
         first, second = (self.axes[at] for at in couple)
-        rows, shape = self.ranking_rows, (first.size, second.size)
-        cells = self._combinations(couple, rows)
-        gradient, curvature = (
-            np.asarray(np.bincount(cells, each[rows], np.prod(shape)), np.float64).reshape(shape)
-            for each in (self.residuals.gradient, self.residuals.curvature)
-        )
-        return round(best_cross(gradient, curvature, first, second), 6)
+        shape = (self.fold_count, first.size, second.size)
+        cells = (self.folds[rows] * first.size + self.levels[couple[0]][rows]) * second.size
+        cells += self.levels[couple[1]][rows]
+        counted = [np.bincount(cells, each[rows], math.prod(shape)) for each in layers]
+        sums = np.array(counted, np.float64).reshape(-1, *shape)
+        # Groups were formed on every fold's labels, so their own effect would seem to hold on each.
+        for axis, others in ((first, (0, 2)), (second, (0, 1))):
+            if axis.is_grouped:
+                gradient, curvature = (each.sum(axis=others, keepdims=True) for each in sums[-2:])
+                sums[-2] -= sums[-1] * gradient / np.maximum(curvature, _TINY)
+        return sums
 
-    def _validated(self, couple: Couple) -> Pair | None:
+    def _promises(self, couple: Couple) -> list[float]:
+        """Rate a couple without each fold in turn."""
+        first, second = (self.axes[at] for at in couple)
+        sums = self._sums(couple, self.residuals.layers[2:], self.ranking_rows)
+        rests = (sums.sum(axis=1, keepdims=True) - sums).swapaxes(0, 1)
+        return [round(best_cross(each, first, second), 6) for each in rests]
+
+    def _validated(self, couple: Couple, judges: NDArray[np.bool_]) -> Pair | None:
         """Grow a couple's table on all rows, and keep it if growing it pays on held-out folds."""
         first, second = (self.axes[at] for at in couple)
-        shape = (int(self.folds.max()) + 1, first.size, second.size)
-        cells = self.folds * (first.size * second.size) + self._combinations(couple, slice(None))
-        layers = [np.bincount(cells, each, np.prod(shape)) for each in self.residuals.layers]
-        sums = np.array(layers, np.float64).reshape(-1, *shape)
+        sums = self._sums(couple, self.residuals.layers, slice(None))
         ways = [(first, second, sums), (second, first, sums.swapaxes(2, 3))]
         grown = [
             (Pair(outer, inner, table, 0), by_fold)
@@ -119,21 +140,49 @@ class PairSearch:
         if not grown:
             return None
         pair, by_fold = max(grown, key=lambda each: each[0].table.gain)
-        score, variance = _held_out(by_fold, pair.outer, pair.inner)
-        gain = score - variance / 2
-        if gain <= 0 or score < self.beyond_chance * variance**0.5:
+        whole, interaction = _held_out(by_fold, judges, pair.outer, pair.inner)
+        if not (whole.is_beyond(self.beyond_chance) and interaction.is_beyond(_INTERACTION_ERRORS)):
             return None
-        return replace(pair, held_out_gain=gain)
+        return replace(pair, held_out_gain=whole.gain) if whole.gain > 0 else None
 
 
-def _held_out(by_fold: Floats, outer: Axis, inner: Axis) -> tuple[float, float]:
-    """Return the score statistic and its variance, of tables grown without each fold in turn."""
-    whole, score, variance = by_fold.sum(axis=1), 0.0, 0.0
-    for held in by_fold.swapaxes(0, 1):
-        rest = whole - held
-        rest[:2] = whole[:2]  # Minimum sizes are those of the table that would be kept.
+@dataclass
+class _ScoreTest:
+    """The score statistic of log-odds on rows that they were not fitted to, and its variance."""
+
+    score: float = 0.0
+    variance: float = 0.0
+
+    @property
+    def gain(self) -> float:
+        return self.score - self.variance / 2
+
+    def add(self, log_odds: Floats, sums: Floats) -> None:
+        self.score += float((log_odds * sums[2]).sum())
+        self.variance += float((log_odds**2 * sums[3]).sum())
+
+    def is_beyond(self, errors: float) -> bool:
+        return bool(self.score > errors * self.variance**0.5)
+
+
+def _held_out(
+    by_fold: Floats, judges: NDArray[np.bool_], outer: Axis, inner: Axis
+) -> tuple[_ScoreTest, _ScoreTest]:
+    """Test the tables grown without each judge in turn, and then their interaction alone."""
+    sums, whole, interaction = by_fold.sum(axis=1), _ScoreTest(), _ScoreTest()
+    for held in by_fold.swapaxes(0, 1)[judges]:
+        rest = sums - held
+        rest[:2] = sums[:2]  # Minimum sizes are those of the table that would be kept.
         if table := grow(rest, outer, inner):
             log_odds = table.log_odds[table.cells]
-            score += float((log_odds * held[2]).sum())
-            variance += float((log_odds**2 * held[3]).sum())
-    return score, variance
+            whole.add(log_odds, held)
+            interaction.add(_without_margins(log_odds, sums[3]), held)
+    return whole, interaction
+
+
+def _without_margins(table: Floats, weights: Floats) -> Floats:
+    """Take from a table what each of its two columns could do alone."""
+    for axis in (0, 1) * _MARGIN_ROUNDS:
+        totals = weights.sum(axis=axis, keepdims=True) + _TINY
+        table = table - (table * weights).sum(axis=axis, keepdims=True) / totals
+    return table

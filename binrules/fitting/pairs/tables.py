@@ -37,9 +37,9 @@ class PairTable:
     gain: float
 
 
-def best_cross(gradient: Floats, curvature: Floats, first: Axis, second: Axis) -> float:
+def best_cross(sums: Floats, first: Axis, second: Axis) -> float:
     """Return the chi-square of the best cut of each column, less what ordering categories gains."""
-    sums = np.stack([gradient, curvature])[:, : first.regular, : second.regular]
+    sums = sums[-2:, : first.regular, : second.regular]
     sums = sums[:, _line_up(sums, first)]
     sums = sums[:, :, _line_up(sums.swapaxes(1, 2), second)]
     corner = sums.cumsum(axis=1).cumsum(axis=2)

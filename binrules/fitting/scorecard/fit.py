@@ -1,6 +1,6 @@
 """From bins with WOE to a card: select features, regress, scale and measure."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -24,6 +24,7 @@ from binrules.fitting.scorecard.leaks import sign_of_leak
 from binrules.fitting.scorecard.logistic import Regression, regress
 from binrules.fitting.scorecard.options import CardOptions
 from binrules.fitting.scorecard.pair_points import fit_pair_points
+from binrules.fitting.scorecard.pinned import around_pins
 from binrules.fitting.scorecard.scaling import (
     point_units,
     require_woe,
@@ -80,7 +81,9 @@ def fit_card(spec: Spec, training: Sample, options: CardOptions, *, select: bool
             raise BinrulesError(f"Can't force {name!r}: it is not a feature. {hint(name, names)}")
     # Blocks of rows already run side by side, and on a busy machine BLAS's own threads only spin.
     with _thread_pools().limit(limits=1, user_api="blas"):
-        held = (feature.name for feature in spec.features if is_held(feature))
+        held = [feature.name for feature in spec.features if is_held(feature)]
+        if options.max_features:  # A held pair stays, so its columns need places in the card.
+            held += [e.tested for name in held for e in spec.feature(name).splits()]
         forced = {*(options.force if select else names), *held}
         card = _Fit(spec, training, options, forced).card()
     return with_fresh_baselines(card, training) if options.reason_baseline == "cutoff" else card
@@ -118,7 +121,7 @@ class _Fit:
         self.drawn = rows.drawn
         row_weights = np.array(spec.evidence.training.row_weights)
         design = design_of(spec, with_pairs, rows)
-        self.pair_terms = design.terms[len(self.features) :]
+        self.pair_terms = list(design.terms[len(self.features) :])
         design = design.only(range(len(self.features)))
         self.full_design = design
         self.shared = shared_rows.find_shared(design, self.features)
@@ -145,37 +148,57 @@ class _Fit:
 
         by_name = {self.names[at]: np.zeros(len(self.features[at].outcomes)) for at in self.forced}
         by_name |= {self.names[at]: each for at, each in zip(model.kept, log_odds, strict=True)}
+        self._select_pairs(by_name)
         by_name |= self._pair_log_odds(model.kept, log_odds)
         draft = scaled(self.spec, by_name, intercept + self.weighted_log_odds, self.options)
-        if self.held:
-            draft, model = self._around_held(draft, model, by_name)
+        if self.held or self.pairs:
+            draft, model = self._around_held(draft, model, intercept, by_name)
         self._record_evidence(draft, model)
         return draft.close()
 
     def _around_held(
-        self, free: Draft, model: Regression, log_odds: dict[str, Floats]
+        self, free: Draft, model: Regression, intercept: float, log_odds: dict[str, Floats]
     ) -> tuple[Draft, Regression]:
         """Hold the features of the `free` card to their pins and patterns, and refit the others.
 
-        A held feature's other bins are not refitted, as they would only shift to undo the pin.
-        For the same reason, pairs keep their points.
+        Pairs keep the points that they have there, but for their own pins.
         """
         per_point = 10**self.options.decimals / units_per_log_odds(self.options)
-        offset, moved = np.zeros(len(self.design.signs)), 0.0
-        tables = {self.names[at]: np.zeros_like(log_odds[self.names[at]]) for at in self.forced}
         rules = [*self.features, *(each.rules for each in self.pairs)]
-        terms = zip(rules, [*self.design.terms, *self.pair_terms], strict=True)
-        by_name = {each.name: (each.outcomes, term.positions) for each, term in terms}
+        by_name = dict(
+            zip(
+                (e.name for e in rules),
+                zip(rules, [*self.design.terms, *self.pair_terms], strict=True),
+                strict=True,
+            )
+        )
         settled = self.held | {each.name for each in self.pairs}
-        for feature in (each for each in free.features if each.name in settled):
-            name = feature.name
-            outcomes, positions = by_name[name]
-            hold_points(feature.document, self.options.decimals)
-            cells = (cell_of(feature.document, each.path) for each in outcomes)
-            tables[name] = np.array([cell["points"] * per_point for cell in cells])
-            offset += tables[name].take(positions)
-            change = (tables[name] - log_odds[name]).take(positions)
-            moved += float(np.average(change, weights=self.design.weights))
+        with_pins, movable = {}, {}
+        for feature in free.features:
+            (own, term), table = by_name[feature.name], log_odds[feature.name]
+            cells = [cell_of(feature.document, each.path) for each in own.outcomes]
+            if feature.name in settled:
+                hold_points(feature.document, self.options.decimals)
+                table = np.array([cell["points"] * per_point for cell in cells])
+            with_pins[feature.name] = Term(term.positions, table[None])
+            if feature.name in self.ivs and not feature.document.get("pattern"):
+                is_free = np.array([cell.get("pin") is None for cell in cells])
+                movable[feature.name] = is_free & (woe_of(own) != 0)
+        moved = sum(
+            np.average(
+                (each.basis[0] - log_odds[name]).take(each.positions), weights=self.design.weights
+            )
+            for name, each in with_pins.items()
+            if name in settled
+        )
+        stretched = (
+            around_pins(self.design, intercept - moved, with_pins, movable) if self.held else {}
+        )
+        tables = {self.names[at]: np.zeros_like(log_odds[self.names[at]]) for at in self.forced}
+        offset = np.zeros(len(self.design.signs))
+        for name in (name for name in with_pins if name in settled):
+            tables[name] = stretched.get(name, with_pins[name].basis[0])
+            offset += tables[name].take(with_pins[name].positions)
             if tables[name].any():
                 self.left_out.pop(name, None)
         design = replace(self.design, offset=offset)
@@ -265,6 +288,17 @@ class _Fit:
         shared_rows.round_together(self.shared, by_term, self.options)
         return intercept, list(by_term.values())
 
+    def _select_pairs(self, card: Container[str]) -> None:
+        """Leave out each pair that is unstable, or reads a column beyond `max_features`."""
+        for at, pair in reversed(list(enumerate(self.pairs))):
+            reason = pair.unstable_effect
+            lacked = [each.tested for each in pair.feature.splits() if each.tested not in card]
+            if lacked and self.options.max_features:
+                reason = f"it reads {lacked[0]!r}, which max_features leaves out"
+            if reason and pair.name not in self.forced_names:
+                self.left_out[pair.name] = reason
+                del self.pairs[at], self.pair_terms[at]
+
     def _pair_log_odds(self, kept: list[int], log_odds: list[Floats]) -> dict[str, Floats]:
         """Fit the pairs on top of the other features, whose points stay as they are."""
         if not self.pairs:
@@ -298,9 +332,9 @@ class _Fit:
                 features[name].record_step(step)
         draft.record_intercept(intercept - self.weighted_log_odds)
         draft.record_dropped(
-            Dropped(name=name, reason=self.left_out[name], iv=iv)
-            for name, iv in self.ivs.items()
-            if name not in features
+            Dropped(name=each.name, reason=self.left_out[each.name], iv=_iv(each))
+            for each in self.spec.features
+            if each.name not in features
         )
         draft.record_options(self._recorded(draft.options))
         warnings = self._warnings(model, singles)

@@ -1,6 +1,5 @@
 """The points of pairs, which correct what the other features' points leave unexplained."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,8 @@ from numpy.typing import NDArray
 
 from binrules.evidence.binning import Binning
 from binrules.fitting.scorecard.design import Design
-from binrules.rules import FeatureRules, OneOf, Outcome, Tree
+from binrules.rules import FeatureRules, Outcome
+from binrules.rules.pair_cells import outcome_of, ranges_of
 from binrules.spec import Feature
 from binrules.spec.evidence import Trend
 from binrules.stats import DECIMALS, Floats
@@ -110,26 +110,10 @@ def _held_orderings(pair: Feature, rules: FeatureRules) -> Orderings:
     places = {each.path: at for at, each in enumerate(rules.outcomes)}
     inner = list(rules.tree.walk())[1:]
     values = [None, np.inf, *{v for tree in inner for v in (*tree.cuts, *tree.listed_values)}]
-    ranges = _ranges(rules.tree)
-    cells = [[places[_outcome(each, value).path] for value in values] for each in ranges]
+    ranges = ranges_of(rules.tree)
+    cells = [[places[outcome_of(each, value).path] for value in values] for each in ranges]
     held = orderings(np.array(cells), trends.get(pair.tested))
     for tree in inner:
-        own = [places[leaf.path] for leaf in _ranges(tree) if isinstance(leaf, Outcome)]
+        own = [places[leaf.path] for leaf in ranges_of(tree) if isinstance(leaf, Outcome)]
         held |= orderings(np.array(own), trends.get(tree.value.name))
     return held
-
-
-def _ranges(tree: Tree) -> Sequence[Outcome | Tree]:
-    return tree.results[-len(tree.cuts) - 1 :]
-
-
-def _outcome(result: Outcome | Tree, value: Any) -> Outcome:
-    """Return where a value of the inner column ends, within one of the outer column's bins."""
-    if isinstance(result, Outcome):
-        return result
-    if value is None:
-        return result.leaves[result.missing_position]
-    listing = (r for r in result.rules if isinstance(r.test, OneOf) and value in r.test.values)
-    if rule := next(listing, None):
-        return _outcome(rule.result, value)
-    return _outcome(_ranges(result)[bisect_left(result.cuts, value)], value)

@@ -317,8 +317,8 @@ class Editor:
         segment = choose_segment(self.spec, self.feature, self.segment)
         card = self.spec if segment is None else segment_card(self.spec, segment)
         position = card.features.index(card.feature(self.feature))
-        if action in ("pin", "pattern") and card.features[position].is_pair:
-            raise BinrulesError(f"{self.feature!r} is a pair, whose points can't be held.")
+        if action == "pattern" and card.features[position].is_pair:
+            raise BinrulesError(f"{self.feature!r} is a pair, which takes pins but no pattern.")
         draft = open_for_edit(card, position)
         feature = draft.features[position].document
         layout, pins = Layout(feature, card), count_pins(feature)

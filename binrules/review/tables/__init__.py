@@ -19,6 +19,7 @@ from binrules.review.tables import (
     rejects,
 )
 from binrules.review.tables.binning import bins_grid
+from binrules.review.tables.pairs import pair_grid
 from binrules.review.tables.periods import periods_grid
 from binrules.review.tables.single_card import single_card_grid
 from binrules.spec import Spec
@@ -76,8 +77,9 @@ def _all_bins(spec: Spec) -> Grid:
 
 
 def feature_grids(binning: Binning) -> list[Grid]:
-    """Give a feature's binning table, and its event rates by period if it has them."""
-    return [bins_grid(binning), *([periods_grid(binning)] if binning.stability else [])]
+    """Give a feature's binning table, after a pair's points and before any rates by period."""
+    grids = pair_grid(binning), bins_grid(binning), periods_grid(binning)
+    return [each for each in grids if not each.is_empty]
 
 
 def summary_grids(spec: Spec) -> dict[str, Grid]:
