@@ -39,6 +39,27 @@ def test_plain_rows_are_read_by_arrow_and_rounded_once(monkeypatch):
     assert set(table.numbers("n").tolist()) == {float(9007199254740995)}
 
 
+def test_lists_objects_and_braces_in_text_are_read_by_arrow(monkeypatch):
+    rows = [{"age": 25.5, "note": "{x}", "tags": ["a"], "meta": {"at": [1.50, 2]}}, {"age": 30}]
+    for end in ("\n", "\r\n"):
+        with monkeypatch.context() as patch:
+            patch.delattr(json_lines, "_record")
+            table = open_table(write(rows, end))
+            assert table.numbers("age").tolist() == [25.5, 30]
+            assert table.texts("note").tolist() == ["{x}", None]
+        assert table.texts("tags").tolist() == ['["a"]', None]
+        assert table.texts("meta").tolist() == ['{"at": ["1.5", "2"]}', None]
+
+
+def test_one_odd_block_leaves_the_other_blocks_to_arrow(monkeypatch):
+    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 10_000)
+    rows = [{"age": 25.5, "debt": 1}] * 600
+    table = open_table(write([*rows, "", {"age": 1e3, "debt": "NA"}, *rows]))
+    monkeypatch.delattr(json_lines, "_record")
+    assert table.type_of("age") == table.type_of("debt") == "number"
+    assert table.numbers("age").tolist() == [25.5] * 600 + [1000] + [25.5] * 600
+
+
 def test_kept_numbers_are_as_they_were_written(any_blocks, cli):
     kept = ["1.50", "2", "1e3", "123456789012345678901234567890", "7.0"]
     path = write(f'{{"id": {each}, "age": 25.0, "housing": "own"}}' for each in kept)
@@ -55,6 +76,7 @@ def test_kept_numbers_are_as_they_were_written(any_blocks, cli):
         '{"age": 1} {"age": 2}',
         '{"age": 1, "housing": "\\udc00"}',
         '{"age": 1',
+        '{"age": 1, "housing":\n"own"} {"age": 2}',
     ],
 )
 def test_an_error_far_down_names_its_line(monkeypatch, cli, end, broken):

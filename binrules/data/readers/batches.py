@@ -37,9 +37,14 @@ class Batch:
     def text(self, position: int) -> Any:
         """Return a column as the file writes it."""
         column = self.columns[position]
-        if self.written and pa.types.is_floating(column.type):
+        if self.written and loses_spelling(column):
             return self.written(position)
         return column.cast(pa.string())
+
+
+def loses_spelling(column: Any) -> bool:
+    """Tell whether a parsed column can't give back the text that it was parsed from."""
+    return bool(pa.types.is_floating(column.type) or pa.types.is_nested(column.type))
 
 
 def is_too_sparse(cells: int, filled: int) -> bool:

@@ -1,12 +1,13 @@
 """The rows of a JSON Lines file.
 
-Arrow reads the blocks of flat objects whose values keep their types. The json module, which can
-name a line and keep a number's digits, reads the rest, and any decimals that are wanted as text.
+Arrow reads the blocks of objects whose values keep their types. The json module, which can name a
+line and keep a number's digits, reads the rest, and any decimals, lists and objects that are wanted
+as text.
 """
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
@@ -19,7 +20,7 @@ import pyarrow.json
 
 from binrules.data.columns.names import folded
 from binrules.data.columns.table import Rows
-from binrules.data.readers.batches import Batch, is_too_sparse, too_sparse
+from binrules.data.readers.batches import Batch, is_too_sparse, loses_spelling, too_sparse
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.decompression import text_blocks
 from binrules.data.readers.delimited import MANY_ROWS, lines_of
@@ -27,17 +28,11 @@ from binrules.data.readers.layout import SAMPLED_ROWS
 from binrules.errors import DataError
 from binrules.parallel import map_columns
 
+Columns = dict[str, Any]
 Records = dict[int, dict[str, Any]]
 
-_PLAIN = {str, type(None)}
-_ARROW_TYPES = {
-    frozenset(): pa.null(),
-    frozenset({str}): pa.string(),
-    frozenset({bool}): pa.bool_(),
-    frozenset({int}): pa.int64(),
-    frozenset({float}): pa.float64(),
-    frozenset({int, float}): pa.float64(),
-}
+_NUMBER_OR_NULL = {bytes, type(None)}
+_PLAIN = {str, *_NUMBER_OR_NULL}
 
 
 def read_json(source: DataFile) -> tuple[list[str], list[Batch]]:
@@ -86,7 +81,7 @@ class _Block:
 
     @cached_property
     def records(self) -> Records:
-        """The objects by their line, with each number as text."""
+        """The objects by their line, with each number as the bytes that spell it."""
         lines = enumerate(lines_of(self.content), self.first_line)
         return {line: _record(text, line, self.source) for line, text in lines if text.strip()}
 
@@ -95,7 +90,19 @@ class _Block:
             return np.fromiter(self.records, np.int64, len(self.records))
         return self.first_line + np.arange(len(self.table))
 
-    def texts(self, keys: Sequence[str]) -> dict[str, Any]:
+    def columns(self, used: Sequence[str]) -> tuple[Columns, Callable[[], Columns]]:
+        """Return at least the `used` columns, and a way to the text of those that lose it."""
+        if self.table is not None:
+            read = dict(zip(self.table.column_names, self.table.columns, strict=True))
+            respelt = [key for key in read if loses_spelling(read[key])]
+            # A copy of the block holds the objects, so that they go as soon as they are read.
+            return read, cache(lambda: replace(self)._texts(respelt))
+        texts = self._texts(used)
+        # Numbers are parsed here too, or a whole column would be read again for its text.
+        numbers = {key: _parsed(texts[key]) for key in used if self._holds_only_numbers(key)}
+        return texts | numbers, lambda: texts
+
+    def _texts(self, keys: Sequence[str]) -> Columns:
         """Return these keys' values as text, with null where a row leaves one out."""
         row_type, records = pa.struct(dict.fromkeys(keys, pa.string())), self.records.values()
         try:
@@ -103,6 +110,9 @@ class _Block:
         except pa.ArrowTypeError:
             rows = pa.array(list(map(_as_texts, records)), row_type)
         return {key: pa.chunked_array([rows.field(key)]) for key in keys}
+
+    def _holds_only_numbers(self, key: str) -> bool:
+        return all(type(each.get(key)) in _NUMBER_OR_NULL for each in self.records.values())
 
 
 class _Keys:
@@ -154,18 +164,11 @@ class _Keys:
                 cells,
                 "A key names a column, so move whatever varies from row to row into a value.",
             )
-        lines, table = block.lines(), block.table
+        lines, (read, texts) = block.lines(), block.columns(used)
         absent = _nulls(len(lines))
-        if table is None:
-            read, written = block.texts(used), None
-        else:
-            read = dict(zip(table.column_names, table.columns, strict=True))
-            decimals = [key for key in read if pa.types.is_floating(read[key].type)]
-            # A copy of the block holds the objects, so that they go as soon as they are read.
-            texts = cache(lambda: replace(block).texts(decimals))
 
-            def written(position: int) -> Any:
-                return texts()[names[position]]
+        def written(position: int) -> Any:
+            return texts()[names[position]]
 
         columns = [read.get(name, absent) for name in names]
         return Batch(columns, lines, written=written, faults=self.faults(names, used))
@@ -204,12 +207,14 @@ def _blocks(source: DataFile, rows: int) -> Iterator[_Block]:
 
 
 def _regular(content: bytes, lines: int) -> Any:
-    """Return the block's table, if each line is a flat object with the types of the first ones."""
-    has_surrogates = b"\\" in content and (b"\\ud" in content or b"\\uD" in content)
-    if content.count(b"{") != lines or has_surrogates:
+    """Return the block's table, if each line is an object with the types of the first ones."""
+    if b"\\" in content and (b"\\ud" in content or b"\\uD" in content):  # Surrogates.
+        return None
+    # No object can hold `}` and then `{`, so such a line break lies between two rows.
+    if content.count(b"}\r\n{" if b"\r" in content else b"}\n{") != lines - 1:
         return None
     schema = _schema(islice(lines_of(content), SAMPLED_ROWS))
-    if not schema or len(schema) * lines > len(content):
+    if not schema or _most_cells(schema, content, lines) > len(content):
         return None
     try:
         table = pyarrow.json.read_json(
@@ -223,16 +228,28 @@ def _regular(content: bytes, lines: int) -> Any:
 
 
 def _schema(lines: Iterable[str]) -> Any:
-    """Return the one type that each key has in these lines, or None if it isn't that simple."""
-    classes: dict[str, set[type]] = defaultdict(set)
+    """Return a type for each key of these lines, or None if it isn't that simple."""
     try:
-        for line in lines:
-            for key, value in json.loads(line).items():
-                classes[key].add(type(value))
-        types = {key: _ARROW_TYPES[frozenset(each - {type(None)})] for key, each in classes.items()}
-    except (ValueError, RecursionError, AttributeError, KeyError):
+        row_type = pa.infer_type(list(map(json.loads, lines)))
+    except (ValueError, RecursionError, pa.ArrowException):
         return None
-    return pa.schema(types) if len(set(map(folded, types))) == len(types) else None
+    if not pa.types.is_struct(row_type):
+        return None
+    schema = pa.schema(row_type)
+    return schema if len(set(map(folded, schema.names))) == len(schema) else None
+
+
+def _most_cells(schema: Any, content: bytes, lines: int) -> int:
+    """Return a limit on the cells of a block's table, in which each absent key takes one too."""
+    types = list(schema.types)
+    for each in types:
+        types += (each.field(at).type for at in range(each.num_fields))
+    return len(types) * (lines if len(types) == len(schema) else content.count(b"{"))
+
+
+def _parsed(numerals: Any) -> Any:
+    is_blank = numerals.null_count == len(numerals)
+    return _nulls(len(numerals)) if is_blank else numerals.cast(pa.float64())
 
 
 def _nulls(rows: int) -> Any:
@@ -241,14 +258,15 @@ def _nulls(rows: int) -> Any:
 
 def _as_texts(record: dict[str, Any]) -> dict[str, Any]:
     """Replace booleans, lists and objects with their JSON."""
-    return record | {k: json.dumps(v) for k, v in record.items() if type(v) not in _PLAIN}
+    others = ((key, value) for key, value in record.items() if type(value) not in _PLAIN)
+    return record | {key: json.dumps(value, default=bytes.decode) for key, value in others}
 
 
 def _record(text: str, line: int, source: DataFile) -> dict[str, Any]:
     try:
         record = _DECODER.decode(text)
         if "\\ud" in text or "\\uD" in text:  # Half of a surrogate pair is not text.
-            json.dumps(record, ensure_ascii=False).encode()
+            json.dumps(record, ensure_ascii=False, default=bytes.decode).encode()
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", error)
     else:
@@ -271,8 +289,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 # Numbers stay as they are written, so that each is rounded once and a kept one is unchanged.
 _DECODER = json.JSONDecoder(
-    parse_float=str,
-    parse_int=str,
+    parse_float=str.encode,
+    parse_int=str.encode,
     parse_constant=lambda word: None if word == "NaN" else word,
     object_pairs_hook=_without_repeats,
 )
