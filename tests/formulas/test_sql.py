@@ -124,16 +124,19 @@ def read_dates(engine, texts, stored_as="{}"):
 
 @on_every_engine
 def test_a_date_is_the_day_as_written(engine):
-    texts = ["2025-01-31", " 2025-01-31 23:00:00", "2025-01-31T23:00:00-08:00", None, " ", "NA"]
+    texts = ["2025-01-31 ", " 2025-01-31 23:00:00", "2025-01-31T23:00:00-08:00", None, " ", "NA"]
     assert read_dates(engine, texts) == ["2025-01-31"] * 3 + [None] * 3
     timestamp = {"sqlite": "datetime({})", "mysql": "CAST({} AS DATETIME)"}
     stored_as = timestamp.get(engine.dialect, "CAST({} AS TIMESTAMP)")
     assert read_dates(engine, ["2025-01-31 23:00:00"], stored_as) == ["2025-01-31"]
 
 
+WITH_A_TAIL = ("2025-01-31xyz", "2025-01-311", "2025-01-31 to 2025-02-28")
+
+
 @on_every_engine
 def test_other_text_for_a_date_fails_the_query(engine):
-    for text in ("2025-02-30", "01/02/2025", "25-01-02", "20250131"):
+    for text in ("2025-02-30", "01/02/2025", "25-01-02", "20250131", *WITH_A_TAIL):
         with pytest.raises(Exception, match=r"(?i)date|out of range|assert_true"):
             read_dates(engine, ["2025-01-31", text])
 

@@ -27,9 +27,9 @@ def date_lines(
     """Spell a column of dates, of timestamps or of ISO text, as formulas read it.
 
     Unless it `is_typed` for certain, it is read by its text, since a cast would guess at
-    01/02/2025. Text that is blank or one of the words for `missing` is NULL. Other text must start
-    with a real day as YYYY-MM-DD, or the query fails. A word that is such a day matches it at any
-    time of day, in typed dates too.
+    01/02/2025. Text that is blank or one of the words for `missing` is NULL. Other text must be a
+    real day as YYYY-MM-DD, alone or before a time, or the query fails. A word that is such a day
+    matches it at any time of day, in typed dates too.
     """
     facts, texts = CALCULATING[dialect.name], dialect.texts
     never = Cleaning(words=tuple(missing)).days
@@ -45,7 +45,9 @@ def date_lines(
     guards = [f"{column} IS NULL"]
     if words:
         guards.append(f"{texts.trimmed.format(column)} IN ({listed})")
-    day = facts.first_ten.format(f"LTRIM({texts.cast.format(column)})")
+    text = f"LTRIM({texts.cast.format(column)})"
+    has_time = f"REPLACE({text}, 'T', ' ') LIKE '____-__-__ __:__%'"
+    day = f"CASE WHEN {has_time} THEN {facts.first_ten.format(text)} ELSE RTRIM({text}) END"
     if never:
         guards.append(f"{day} IN ({', '.join(literals.text(dialect, str(e)) for e in never)})")
     date = facts.from_text.format(day)
