@@ -1,6 +1,6 @@
 """`binrules fit` and `binrules score` as whole processes, beside one that only loads the file.
 
-For the usual table, the limit is twice the time of the fastest reader, plus one second.
+For the usual table and for JSON Lines, the limit is twice the fastest reader's time, plus a second.
 """
 
 import gzip
@@ -47,7 +47,8 @@ def measure(frame: pl.DataFrame, data: Path) -> None:
         for reader, program in READERS[data.suffix].items()
     }
     reader = min(loads, key=loads.__getitem__)
-    goal = loads[reader] / (2 * loads[reader] + 1) if len(frame) == ROWS else None
+    has_goal = len(frame) == ROWS or data.suffix == ".jsonl"
+    goal = loads[reader] / (2 * loads[reader] + 1) if has_goal else None
     spec, scores = data.with_name("spec.json"), data.with_name("scores.csv")
     commands = {
         "fit": ["fit", data, "--target", "bad", "-o", spec],
@@ -70,6 +71,7 @@ def main() -> None:
         "wide.csv": wide,
         "wide.parquet": wide,
         "part.csv.gz": usual[:200_000],
+        "usual.jsonl": usual,
         "part.jsonl": usual[:200_000],
         "part.xlsx": usual[:20_000],
     }

@@ -1,4 +1,4 @@
-"""Generated code beside hscredit's, for the same cuts on the same rows."""
+"""Generated code beside hscredit's for the same cuts and rows, and what trimming costs SQL."""
 
 from functools import partial
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 import binrules
 from benchmarks.common import best_time, in_peer, numeric_table, report
+from benchmarks.text_table import text_table
 
 ROWS = 1_000_000
 FITTED_ROWS = 50_000
@@ -36,7 +37,21 @@ def python_seconds(source: str, function: str, frame: pd.DataFrame) -> float:
     return best_time(lambda: list(map(score, rows)), repeats=20) / len(rows)
 
 
+def trimming() -> None:
+    """A card of nothing but text, where trimming costs the most."""
+    frame = text_table(ROWS, levels=10)
+    seconds = {}
+    for trim in (True, False):
+        spec = binrules.fit(frame[:FITTED_ROWS], target="bad", trim=trim)
+        sql = binrules.compile(spec, "sql", dialect="duckdb", table="your_table")
+        assert ("TRIM(" in sql) == trim
+        seconds[trim] = sql_seconds(sql, frame)
+    job = f"Generated SQL on DuckDB, {ROWS:,} rows of trimmed text"
+    report(job, seconds[True], "untrimmed", seconds[False], 1 / 1.25)
+
+
 def main() -> None:
+    trimming()
     spec = binrules.fit(numeric_table(FITTED_ROWS), target="bad", max_bins=6, min_share=0.05)
     assert len(spec.features) == 20
     cuts = {each.name: [cell.upto for cell in each.bins[:-1]] for each in spec.features}
@@ -46,7 +61,7 @@ def main() -> None:
     frame = numeric_table(ROWS)
     ours = sql_seconds(binrules.compile(spec, "sql", dialect="duckdb", table="your_table"), frame)
     theirs = sql_seconds(hscredit["sql"], frame)
-    report(f"Generated SQL on DuckDB, {ROWS:,} rows", ours, "hscredit", theirs, 1.8)
+    report(f"Generated SQL on DuckDB, {ROWS:,} rows", ours, "hscredit", theirs, 2)
 
     frame = frame[:SINGLE_ROWS]
     ours = python_seconds(binrules.compile(spec, "python"), "score", frame)

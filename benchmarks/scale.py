@@ -1,4 +1,4 @@
-"""Fit and score Parquet files that are larger than the memory allowed.
+"""Fit and score Parquet files that are larger than the memory allowed, and beside loading one.
 
     python -m benchmarks.scale [ROWS...]
 
@@ -17,11 +17,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import binrules
-from benchmarks.common import numeric_table
+from benchmarks.common import numeric_table, process_time, report
 
 SIZES = (5_000_000, 50_000_000)
 CAP = 2 * 2**30
 _ROWS_AT_A_TIME = 500_000
+_MOST_ROWS_TO_LOAD = 10_000_000
+_IN_MEMORY = "import binrules, pandas, sys; binrules.fit(pandas.read_parquet(sys.argv[1]), 'bad')"
+_IN_BATCHES = "import binrules, sys; binrules.fit(sys.argv[1] + '*', 'bad')"  # At any size.
 
 
 def write_rows(path: Path, rows: int) -> None:
@@ -50,6 +53,15 @@ def under_cap(*arguments: object) -> tuple[float, int]:
     return time.perf_counter() - start, usage.ru_maxrss * 1024
 
 
+def beside_loading(rows: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        write_rows(data := Path(folder, "in.parquet"), rows)
+        flat, loaded = (
+            process_time("-c", job, data, repeats=3) for job in (_IN_BATCHES, _IN_MEMORY)
+        )
+    report(f"`fit` of {rows:,} rows in flat memory", flat, "loading them first", loaded, 1 / 1.3)
+
+
 def main(sizes: tuple[int, ...] = SIZES) -> None:
     print(
         "| Job (20 features, Parquet, 2 GiB cap) | Rows | Time | Per million rows | Peak memory |"
@@ -72,6 +84,8 @@ def main(sizes: tuple[int, ...] = SIZES) -> None:
             evidence = binrules.load(spec).evidence
             assert evidence.training.rows == pq.read_metadata(scores).num_rows == rows
             assert evidence.performance[0].gini > 0.5
+    print()
+    beside_loading(min(*sizes, _MOST_ROWS_TO_LOAD))
 
 
 if __name__ == "__main__":
