@@ -13,6 +13,7 @@ import pytest
 
 import binrules
 from binrules.data.database.file_relation import FileRelation
+from binrules.data.database.relation import Relation
 from binrules.data.database.sample import SqlSource
 from binrules.data.open import open_source
 from binrules.data.synthetic import loans
@@ -97,6 +98,25 @@ def test_parquet(tmp_path, as_large):
         return text(spec), rounded(binrules.monitor(spec, path, by="size").to_dict())
 
     assert as_large(lambda: outcome(job)) == outcome(job)
+
+
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_numpy_counts_crowded_columns_as_sql_does(
+    tmp_path, as_large, low_limits, monkeypatch, weight
+):
+    path, rows = tmp_path / "loans.parquet", loans(6_000, 7)
+    amount = np.random.default_rng(0).normal(rows.bad * 40.0, 100)
+    amount[:600] = np.resize([np.nan, -999, -0.0, 0.0, np.inf, -np.inf], 600)
+    rows.assign(amount=amount, weight=1 + rows.index % 3 / 4).to_parquet(path)
+
+    def job():
+        return text(binrules.fit(path, "bad", weight=weight, test_share=0.2, where="age > 22"))
+
+    by_numpy = as_large(job)
+    assert "amount has very many values" in by_numpy
+    monkeypatch.setattr(FileRelation, "is_in_process", False)
+    monkeypatch.setattr(FileRelation, "computed_ahead", Relation.computed_ahead)
+    assert as_large(job) == by_numpy
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet"])

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from binrules.data.columns.adapters import ArrowColumn
 from binrules.data.columns.arrays import to_numpy
+from binrules.data.counts.sorting import stable_order
 from binrules.data.database.relation import Key, Relation
 from binrules.errors import DataError
 from binrules.losses import MOMENTS
@@ -114,8 +115,11 @@ class Cells:
 
     def ordered(self) -> "Cells":
         """Sort the groups, so that an engine's order can't reach the last digit of a sum."""
-        keys = [key.codes if isinstance(key, Texts) else key for key in self.keys]
-        return self[np.lexsort(keys[::-1])] if keys else self
+        order = np.arange(len(self.rows))
+        for key in reversed(self.keys):
+            values = key.codes.astype(np.float64) if isinstance(key, Texts) else key
+            order = order[stable_order(values[order])[0]]
+        return self[order]
 
 
 def count_by(selection: Selection, keys: Sequence[Key], most: int | None = None) -> Cells:
