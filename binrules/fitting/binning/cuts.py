@@ -1,8 +1,10 @@
 """From a distribution to its cuts: candidates, then a method, then the repair."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import islice
+from threading import Lock
 
 import numpy as np
 
@@ -41,6 +43,10 @@ _TAIL_SHARES = (1 / 1024, 1 / 512, 1 / 256, 1 / 128)
 # The fine bins from which a tree or MDLP picks candidates.
 _FINE_QUANTILES = 1_000
 _DOMINANT_SHARE = 0.8
+
+# Threads that all make small numpy calls spend their time on handing over the GIL. So one makes
+# them while the others count their columns.
+_SMALL_WORK = Lock()
 
 
 @dataclass(frozen=True)
@@ -93,12 +99,14 @@ def find_cuts(
     values: Distribution, limits: Constraints, forced: Sequence[float], *, is_numeric: bool
 ) -> Cutting:
     """Choose cuts by the options' method, within the constraints and keeping those `forced`."""
-    cutting = _cut(values, _candidates(values, limits), limits, forced)
     options = limits.options
     is_plain = not options.is_supervised or options.maximises_iv or options.candidates == "all"
-    if is_numeric and not is_plain:
-        return _isolate_dominant_value(values, cutting, limits) or cutting
-    return cutting
+    has_few_cells = options.candidates == "auto" and not options.maximises_iv
+    with _SMALL_WORK if has_few_cells else nullcontext():
+        cutting = _cut(values, _candidates(values, limits), limits, forced)
+        if is_numeric and not is_plain:
+            return _isolate_dominant_value(values, cutting, limits) or cutting
+        return cutting
 
 
 def cuts_among(
