@@ -1,7 +1,7 @@
 """The shape of the event rate across bins."""
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from binrules.spec.evidence import Trend
 from binrules.spec.models import Bin, Policy, Split
@@ -38,8 +38,14 @@ def event_rates(bins: Bins) -> list[float]:
 
 def shape_of(rates: Sequence[float]) -> Trend:
     """Name the shape of these event rates. Every step must be strict, and one bin has none."""
-    steps = [(after > before) - (after < before) for before, after in pairwise(rates)]
-    return _SHAPES.get(tuple(step for step, _ in groupby(steps)), "none")
+    directions: tuple[int, ...] = ()
+    last = None
+    for before, after in pairwise(rates):
+        if (step := (after > before) - (after < before)) != last:
+            directions, last = (*directions, step), step
+            if len(directions) > 2:
+                break
+    return _SHAPES.get(directions, "none")
 
 
 def follows(rates: Sequence[float], trend: str) -> bool:

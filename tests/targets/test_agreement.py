@@ -164,6 +164,12 @@ def test_long_lists_of_categories(target):
     check(card_of(*features), target)
 
 
+@pytest.mark.parametrize("target", ["pmml"], indirect=True)
+def test_fresh_pmml_models_answer_every_row_in_order(target, monkeypatch):
+    monkeypatch.setattr("binrules.verification.runners.pmml._FEWEST_ROWS_A_MODEL", 100)
+    check(EVERYTHING, target)
+
+
 def test_three_hundred_features(target):
     check(wide_card(features=300, bins=10), target)
 

@@ -74,12 +74,12 @@ def just_below(values: Floats) -> Floats:
         return np.nextafter(values, -np.inf)
 
 
-def _even_ranks(starts: Floats, stops: Floats, bins: int) -> tuple[Floats, Floats]:
+def _even_ranks(starts: Floats, stops: Floats, bins: int) -> tuple[Floats, Floats | float]:
     """Return ranks that share the bins among the stretches by length, and the step at each."""
     lengths = stops - starts
     if len(lengths) == 1:
-        step = lengths[0] / bins
-        return starts[0] + np.arange(1, bins) * step, np.full(bins - 1, step)
+        step = lengths.item() / bins
+        return starts.item() + np.arange(1.0, bins) * step, step
     pieces = np.maximum(np.rint(lengths * (bins / (lengths.sum() or 1.0))), 1).astype(np.intp)
     stretch = np.repeat(np.arange(len(lengths)), pieces - 1)
     within = np.arange(len(stretch)) - stretch.searchsorted(stretch) + 1

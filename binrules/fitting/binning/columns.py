@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -172,8 +172,7 @@ def _bin_numbers(
     proposal: Proposal | None = None,
 ) -> ColumnBins:
     special = [
-        (group, np.sum([values.counts_of(float(code)) for code in group.values], axis=0))
-        for group in groups
+        (group, reduce(np.add, map(values.counts_of, map(float, group.values)))) for group in groups
     ]
     if groups:
         values = values.without([float(code) for group in groups for code in group.values])

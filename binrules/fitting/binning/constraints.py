@@ -41,7 +41,8 @@ class Constraints:
         self, options: BinOptions, totals: Floats, row_weights: Floats, dispersion: float = 1.0
     ) -> None:
         self.options, self.row_weights = options, row_weights
-        self.totals = as_rows(totals, row_weights)
+        self._is_unweighted = all(each == 1 for each in row_weights.tolist())
+        self.totals = self.rows(totals)
         self.classes = len(totals)
         self.trend = options.trend if self.classes == 2 else "none"
         self.critical = stats.critical_chi_square(options.p_value or 1, self.classes - 1)
@@ -62,7 +63,7 @@ class Constraints:
         self._sure_per_class = max(self.least_per_class, _AMPLE_AT_A_TURN)
 
     def rows(self, weights: Floats) -> Floats:
-        return as_rows(weights, self.row_weights)
+        return weights if self._is_unweighted else as_rows(weights, self.row_weights)
 
     def is_ample(self, rows: Sequence[float]) -> bool:
         """Tell whether a bin is so large that it stands, and may turn, beside any neighbours."""
@@ -99,6 +100,8 @@ class Constraints:
 
     def stands(self, rows: Sequence[float], neighbours: Bins) -> bool:
         """Tell whether a bin may stay apart from these neighbours."""
+        if self.is_ample(rows):
+            return True
         if not self.is_large(rows):
             return False
         return not self.is_thin(rows) or self._stands_out(rows, neighbours)

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from functools import cache, partial
 from heapq import heapify, heappop, heappush
 from itertools import pairwise
 from math import log
@@ -19,6 +18,7 @@ _DECIMALS = 8
 
 # An edge, and the event rate on each side of it.
 _Split = tuple[int, list[float]]
+_Splits = dict[tuple[int, int], _Split | None]
 
 
 def chimerge(partition: Partition) -> None:
@@ -72,13 +72,13 @@ def merge_alike(partition: Partition) -> None:
 
 def best_ks(partition: Partition) -> None:
     """Split each bin at its greatest KS, as long as the trend holds."""
-    split_of = cache(partial(_ks_split, partition))
+    splits: _Splits = {}  # Each trend that is tried asks for much the same ones.
     if partition.trend != "auto":
-        edges, _ = _ks_edges(partition, split_of, partition.trend)
+        edges, _ = _ks_edges(partition, splits, partition.trend)
     else:
-        edges, was_held_back = _ks_edges(partition, split_of, "monotonic")
+        edges, was_held_back = _ks_edges(partition, splits, "monotonic")
         if was_held_back:
-            turning, _ = _ks_edges(partition, split_of, "auto")
+            turning, _ = _ks_edges(partition, splits, "auto")
             gain = _fit(partition, turning) - _fit(partition, edges)
             if gain > partition.limits.options.turn_cost:
                 edges = turning
@@ -170,10 +170,12 @@ def _grow(
 def _ks_split(partition: Partition, low: int, high: int) -> _Split | None:
     """Find the split at the greatest KS within the bin, unless a side would be too small."""
     all_goods, all_bads = partition.counts(low, high)
+    if high - low < 2 or all_goods + all_bads < 2 * partition.limits.least_rows:
+        return None
     goods, bads = partition.cumulative[0, low:high], partition.cumulative[1, low:high]
     # Cross-multiplied shares are whole numbers, so that equal gaps tie exactly.
-    gaps = (goods - goods[0]) * all_bads - (bads - bads[0]) * all_goods
-    edge = low + int(np.abs(gaps).argmax())
+    gaps = (goods - goods.item(0)) * all_bads - (bads - bads.item(0)) * all_goods
+    edge = low + int(abs(gaps).argmax())
     left, right, stands = (
         partition.counts(low, edge),
         partition.counts(edge, high),
@@ -184,9 +186,7 @@ def _ks_split(partition: Partition, low: int, high: int) -> _Split | None:
     return edge, event_rates([left, right])
 
 
-def _ks_edges(
-    partition: Partition, split_of: Callable[[int, int], _Split | None], trend: str
-) -> tuple[list[int], bool]:
+def _ks_edges(partition: Partition, splits: _Splits, trend: str) -> tuple[list[int], bool]:
     """Return the edges in the order found, and whether the trend refused any."""
     edges, rates = list(partition.edges), event_rates(partition.bins())
     waiting = deque(pairwise(edges))
@@ -194,7 +194,9 @@ def _ks_edges(
     was_held_back = False
     while waiting and len(rates) < partition.max_bins:
         low, high = waiting.popleft()
-        if (split := split_of(low, high)) is None:
+        if (low, high) not in splits:
+            splits[low, high] = _ks_split(partition, low, high)
+        if (split := splits[low, high]) is None:
             continue
         edge, halves = split
         at = edges.index(low)
