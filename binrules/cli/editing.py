@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -202,38 +202,67 @@ def drop(subject: Subject) -> None:
     subject.apply(lambda feature: feature.drop())
 
 
-@_command
-def add(
-    subject: Subject,
-    data: Annotated[Path | None, typer.Argument(metavar="DATA", help="The training data.")] = None,
-    *,
-    formula: Annotated[str | None, typer.Option(help="Derive the feature by this formula.")] = None,
+@dataclass(frozen=True)
+class Refit:
+    """The rows and the options with which a feature is binned."""
+
+    data: Annotated[Path | None, typer.Argument(metavar="DATA", help="The training data.")] = None
     set: Annotated[
         list[str] | None,
         typer.Option(
             metavar="OPTION=VALUE", help="An option for it, as in max_bins=4; repeatable."
         ),
-    ] = None,
-    target: Target = None,
-    test: Annotated[Path | None, typer.Option(help="Holdout rows in another file.")] = None,
+    ] = None
+    target: Target = None
+    test: Annotated[Path | None, typer.Option(help="Holdout rows in another file.")] = None
+    rejects: Annotated[
+        str | None, typer.Option(help="The rejects' file or table, if the fit had one.")
+    ] = None
+
+    def keywords(
+        self, subject: Subject, files: FileOptions, database: DatabaseOptions
+    ) -> dict[str, Any]:
+        """Return the keywords that `add` and `rebin` share."""
+        from binrules.cli.fit_options import option_value
+
+        refuse_overwrite(subject.output, *database.files_read(self.data), *files_of(self.test))
+        options = {}
+        for setting in self.set or ():
+            key, found, text = setting.partition("=")
+            if not found:
+                raise BinrulesError(f"--set takes OPTION=VALUE, as in max_bins=4: {setting!r}")
+            option = key.strip().replace("-", "_")
+            options[option] = option_value(option, text)
+        return {
+            "data": database.rows(self.data, files, test=self.test),
+            "target": self.target,
+            "test": self.test and files.source(self.test),
+            "rejects": self.rejects,
+            "options": options,
+        }
+
+
+@_command
+def add(
+    subject: Subject,
+    refit: Refit,
+    *,
+    formula: Annotated[str | None, typer.Option(help="Derive the feature by this formula.")] = None,
     file_options: FileOptions,
     database: DatabaseOptions,
 ) -> None:
     """Bin a column, add it to the card and refit the points. No other bin moves."""
-    from binrules.cli.fit_options import option_value
+    given = refit.keywords(subject, file_options, database)
+    subject.apply(lambda feature: feature.add(formula=formula, **given))
 
-    refuse_overwrite(subject.output, *database.files_read(data), *files_of(test))
-    options = {}
-    for setting in set or ():
-        key, found, text = setting.partition("=")
-        if not found:
-            raise BinrulesError(f"--set takes OPTION=VALUE, as in max_bins=4: {setting!r}")
-        option = key.strip().replace("-", "_")
-        options[option] = option_value(option, text)
-    rows, held = database.rows(data, file_options, test=test), test and file_options.source(test)
-    subject.apply(
-        lambda feature: feature.add(rows, target, test=held, formula=formula, options=options)
-    )
+
+@_command
+def rebin(
+    subject: Subject, refit: Refit, file_options: FileOptions, database: DatabaseOptions
+) -> None:
+    """Bin a feature again, by another method, trend or limit, and refit the points."""
+    given = refit.keywords(subject, file_options, database)
+    subject.apply(lambda feature: feature.rebin(**given))
 
 
 def _destination(text: str) -> int | str:

@@ -396,9 +396,18 @@ class Draft(_Part):
         """Record how one card for all rows did, to compare the segments with."""
         self._evidence["single_card"] = [e.model_dump(exclude={"scores"}) for e in performance]
 
-    def record_dropped(self, dropped: Iterable[Dropped]) -> None:
-        """Add to the columns and features that were left out."""
-        self._evidence.setdefault("dropped", []).extend(dropped)
+    def record_dropped(self, dropped: Iterable[Dropped], before: Spec | None = None) -> None:
+        """Add to the columns and features that were left out.
+
+        Each keeps those of its formulas that the spec had `before` and has now lost.
+        """
+        recorded = self._evidence.setdefault("dropped", [])
+        left = {each["name"] for each in self.document.get("derived", ())}
+        lost = [each for each in before.derived if each.name not in left] if before else []
+        for each in dropped:
+            behind = before.formulas().names_behind([each.name]) if before and lost else ()
+            own = tuple(formula for formula in lost if formula.name in behind)
+            recorded.append(each.model_copy(update={"derived": own}) if own else each)
 
     def forget_dropped(self, name: str) -> None:
         """Take a feature that has come back off the list of those that were left out."""

@@ -84,7 +84,7 @@ def _card_problems(spec: Spec) -> Iterator[str]:
         if not binning.is_stale:
             problems = [
                 *_count_problems(binning),
-                *_gate_problems(binning.known, spec.gates or _NO_GATES),
+                *gate_problems(binning.known, spec.gates or _NO_GATES),
             ]
             yield from (f"{binning.name!r}: {problem}" for problem in problems)
 
@@ -175,7 +175,8 @@ def _age_problems(tree: Tree) -> Iterator[str]:
         )
 
 
-def _gate_problems(binning: Binning, gates: Gates) -> Iterator[str]:
+def gate_problems(binning: Binning, gates: Gates) -> Iterator[str]:
+    """Say which of the gates on counts a feature fails."""
     if binning.counts is None:
         if gates != Gates(age_62=gates.age_62):
             yield f"it has no counts to hold to the gates. {_RECOUNT}"

@@ -151,7 +151,7 @@ def fit_with_trail(
     bins_only: bool,
     test: Any = None,
     measured: bool = True,
-    keep_bins: Spec | PathLike | None = None,
+    keep_bins: KeptBins | Spec | PathLike | None = None,
 ) -> Fitted:
     """Fit a spec, and keep what its audit trail is built from.
 

@@ -76,14 +76,20 @@ class KeptCard:
 
 @dataclass(frozen=True)
 class KeptBins:
-    """The spec that was given as `keep_bins`, with the trail that lay beside its file."""
+    """The spec that was given as `keep_bins`, with the trail that lay beside its file.
+
+    The features in `afresh`, each with its segment, keep their cleaning but not their bins.
+    """
 
     spec: Spec
     trail: tuple[FeatureTrail, ...] = ()
     accepts_only: Spec | None = None  # A card whose bins stand in for the spec's.
+    afresh: frozenset[tuple[str | None, str]] = frozenset()
 
     @classmethod
-    def open(cls, given: Spec | PathLike) -> "KeptBins":
+    def open(cls, given: "KeptBins | Spec | PathLike") -> "KeptBins":
+        if isinstance(given, KeptBins):
+            return given
         if isinstance(given, Spec) or not trail_path(given).is_file():
             return cls(as_spec(given))
         return cls(as_spec(given), load_trail(trail_path(given)).features)
@@ -111,6 +117,7 @@ class KeptBins:
         recipe = build_recipe(build_recipe(None, inherited), given)
         self._refuse_other_formulas(recipe)
         kept = {each.name for each in self.spec.all_features()} - {*recipe.exclude}
+        kept -= {name for _, name in self.afresh}
         if unused := [name for name in recipe.overrides if name in kept]:
             warn(f"The bins of {listing(unused)} are kept, so their own options have no effect.")
         return recipe
@@ -187,12 +194,16 @@ class KeptBins:
         last = {e.feature: e for e in self.spec.edits if e.segment in (segment, None)}
         present = {each.name for each in card.features} if card else set()
         gone = (e for e in last.values() if e.action == "drop" and e.feature not in present)
-        kept = KeptCard(
-            card, frozenset(last), tuple(dropped_by_hand(e.feature, e.why) for e in gone)
+        earlier = card.evidence.dropped if card and card.evidence else ()
+        formulas = {each.name: {"derived": each.derived} for each in earlier}
+        dropped = (
+            dropped_by_hand(e.feature, e.why).model_copy(update=formulas.get(e.feature))
+            for e in gone
         )
-        if self.accepts_only is None:
-            return kept
-        return replace(kept, card=_card_of(self.accepts_only, segment), among=frozenset(present))
+        among = frozenset(name for name in present if (segment, name) not in self.afresh)
+        if self.accepts_only is not None:
+            card = _card_of(self.accepts_only, segment)
+        return KeptCard(card, frozenset(last), tuple(dropped), among)
 
     def of_accepts(self) -> "KeptBins":
         """Return the bins for a fit of the accepts alone, from which rejects are inferred.

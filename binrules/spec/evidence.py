@@ -274,6 +274,7 @@ class Dropped(Model):
     name: Name
     reason: Text
     iv: Number | None = None
+    derived: Items[Derived] = Field(default=(), description="Formulas that left the spec with it.")
 
 
 def dropped_by_hand(name: str, why: str | None, iv: float | None = None) -> Dropped:

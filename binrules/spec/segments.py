@@ -38,6 +38,11 @@ def segment_card(spec: Spec, name: str) -> Spec:
     return cards[name]
 
 
+def card_of(spec: Spec, segment: str | None) -> Spec:
+    """Return a segment's card or, if none is named, the spec itself."""
+    return spec if segment is None else segment_card(spec, segment)
+
+
 def segments_with(spec: Spec, feature: str) -> list[str]:
     """Name the segments that have a feature, of which there must be some."""
     found = [each.name for each in spec.segments if feature in (f.name for f in each.features)]

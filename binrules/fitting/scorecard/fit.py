@@ -331,10 +331,9 @@ class _Fit:
             for step, name in enumerate(dict.fromkeys([*order, *features]), 1):
                 features[name].record_step(step)
         draft.record_intercept(intercept - self.weighted_log_odds)
+        gone = (each for each in self.spec.features if each.name not in features)
         draft.record_dropped(
-            Dropped(name=each.name, reason=self.left_out[each.name], iv=_iv(each))
-            for each in self.spec.features
-            if each.name not in features
+            (Dropped(name=e.name, reason=self.left_out[e.name], iv=_iv(e)) for e in gone), self.spec
         )
         draft.record_options(self._recorded(draft.options))
         warnings = self._warnings(model, singles)

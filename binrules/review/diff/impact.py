@@ -181,12 +181,16 @@ def _score_impact(
     swaps = []
     if cutoffs:
         group = "score >= " + " → ".join(str(plain_number(each)) for each in dict.fromkeys(cutoffs))
-        swaps.append(_swap(group, pairs.old >= cutoffs[0], pairs.new >= cutoffs[1], pairs.counts))
+        swaps.append(
+            count_swap(group, pairs.old >= cutoffs[0], pairs.new >= cutoffs[1], pairs.counts)
+        )
     if bands := new.bands or old.bands:
         was, now = _in_bands(old.bands or bands, pairs.old), _in_bands(bands, pairs.new)
         nobody = np.zeros(len(change), np.bool_)
         for name in now | was:
-            swaps.append(_swap(name, was.get(name, nobody), now.get(name, nobody), pairs.counts))
+            swaps.append(
+                count_swap(name, was.get(name, nobody), now.get(name, nobody), pairs.counts)
+            )
     return ScoreImpact(
         changed=float(weights[change != 0].sum()),
         mean_change=float(np.average(change, weights=weights)),
@@ -224,7 +228,8 @@ def _in_bands(bands: Bands[str], scores: Numbers) -> dict[str, Flags]:
     return {name: positions == at for at, name in enumerate(bands.names)}
 
 
-def _swap(group: str, before: Flags, after: Flags, counts: Numbers) -> Swap:
+def count_swap(group: str, before: Flags, after: Flags, counts: Numbers) -> Swap:
+    """Count the rows that are in a group `before`, `after`, or at just one of those times."""
     sums = [counts[rows].sum(axis=0) for rows in (before, after, after & ~before, before & ~after)]
     figures: list[Any] = [float(each.sum()) for each in sums]
     figures += [ratio(each[1], each[:2].sum()) for each in sums]

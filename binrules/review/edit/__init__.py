@@ -10,13 +10,13 @@ from binrules.evidence.draft import Draft
 from binrules.evidence.pins import count_pins
 from binrules.files import PathLike
 from binrules.public import public
-from binrules.review.edit.features import with_feature, without_feature
+from binrules.review.edit.features import with_feature, with_new_bins, without_feature
 from binrules.review.edit.layout import Destination, Layout, write_cleaning
 from binrules.review.edit.log import logged
 from binrules.spec import Spec
 from binrules.spec.io import as_spec
 from binrules.spec.models import Pattern
-from binrules.spec.segments import choose_segment, segment_card
+from binrules.spec.segments import card_of, choose_segment, segment_card
 
 
 @public
@@ -279,6 +279,7 @@ class Editor:
         target: Any = None,
         *,
         test: Any = None,
+        rejects: Any = None,
         formula: str | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> Spec:
@@ -288,7 +289,8 @@ class Editor:
             data: A frame, a file's path, a DataFile or a DatabaseTable.
             target: The labels, as a column's name or an array. By default, the fit's column.
             test: Holdout data, in any form that `data` takes.
-            formula: The formula of a feature that is derived, and is not in the spec yet.
+            rejects: The table of rejects, if the fit had one.
+            formula: The formula of a new derived feature. A dropped one's is remembered.
             options: The feature's own options, as under a recipe's `overrides`.
 
         Example:
@@ -296,18 +298,39 @@ class Editor:
             >>> spec = binrules.edit(spec, "age").add("loans.csv", options={"max_bins": 3})
         """
         self._refuse_within("add")
-        edited = with_feature(
-            self.spec,
-            self.feature,
-            self.segment,
-            data,
-            target=target,
-            test=test,
-            formula=formula,
-            options=dict(options or {}),
-        )
-        card = edited if self.segment is None else segment_card(edited, self.segment)
-        return logged(self.spec, edited, card.features[-1].name, self.segment, "add", self.why)
+        rows = {"data": data, "target": target, "test": test, "rejects": rejects}
+        edited = with_feature(self.spec, self.feature, self.segment, rows, formula, options or {})
+        added = card_of(edited, self.segment).features[-1].name
+        return logged(self.spec, edited, added, self.segment, "add", self.why)
+
+    @public
+    def rebin(
+        self,
+        data: Any,
+        target: Any = None,
+        *,
+        test: Any = None,
+        rejects: Any = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> Spec:
+        """Bin the feature again, and refit the points. Its cleaning, codes and reason stay.
+
+        Args:
+            data: A frame, a file's path, a DataFile or a DatabaseTable.
+            target: The labels, as a column's name or an array. By default, the fit's column.
+            test: Holdout data, in any form that `data` takes.
+            rejects: The table of rejects, if the fit had one.
+            options: Options in place of the fit's, as under a recipe's `overrides`.
+
+        Example:
+            >>> age = binrules.edit("loans.json", "age")
+            >>> spec = age.rebin("loans.csv", options={"method": "chimerge", "max_bins": 3})
+        """
+        self._refuse_within("rebin")
+        segment = choose_segment(self.spec, self.feature, self.segment)
+        rows = {"data": data, "target": target, "test": test, "rejects": rejects}
+        edited = with_new_bins(self.spec, self.feature, segment, rows, options or {})
+        return logged(self.spec, edited, self.feature, segment, "rebin", self.why)
 
     def _refuse_within(self, action: str) -> None:
         if self.within is not None:
@@ -315,7 +338,7 @@ class Editor:
 
     def _apply(self, action: str, change: Callable[[Layout], None]) -> Spec:
         segment = choose_segment(self.spec, self.feature, self.segment)
-        card = self.spec if segment is None else segment_card(self.spec, segment)
+        card = card_of(self.spec, segment)
         position = card.features.index(card.feature(self.feature))
         if action == "pattern" and card.features[position].is_pair:
             raise BinrulesError(f"{self.feature!r} is a pair, which takes pins but no pattern.")

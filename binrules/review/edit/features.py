@@ -1,21 +1,30 @@
-"""Adding a feature to a card, and dropping one."""
+"""Adding a feature to a card, binning one again, and dropping one."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from binrules.errors import BinrulesError
+from binrules.errors import BinrulesError, warn
 from binrules.evidence.baselines import decimals_of
 from binrules.evidence.draft import Draft, FeatureDraft
+from binrules.evidence.pins import count_pins
+from binrules.formulas import canonical, names_read
 from binrules.rules import lower
-from binrules.spec import FORMAT, Spec, to_dict
+from binrules.spec import FORMAT, Feature, Spec, to_dict
 from binrules.spec.cells import every_cell
 from binrules.spec.digests import spelt_inputs
 from binrules.spec.evidence import dropped_by_hand
-from binrules.spec.segments import segment_card, segment_cards
+from binrules.spec.formulas import parsed
+from binrules.spec.segments import card_of, segment_cards
+
+# What the modeller said of a feature, which holds whatever its bins.
+_REMARKS = ("description", "note", "pattern", "reason")
+# These options list bins or name them, and so can't outlive them.
+_FIXING_BINS = ("cuts", "groups", "special_to")
 
 
 def without_feature(spec: Spec, name: str, segment: str | None, why: str | None) -> Spec:
     """Drop a feature. The base takes its mean points, so that the mean score stays."""
-    card = spec if segment is None else segment_card(spec, segment)
+    card = card_of(spec, segment)
     feature, rules = card.feature(name), lower(card)
     if len(card.features) == 1:
         raise BinrulesError(f"{name!r} is the card's only feature. Add another before you drop it.")
@@ -32,7 +41,7 @@ def without_feature(spec: Spec, name: str, segment: str | None, why: str | None)
         decimals = decimals_of([base, *feature.all_points()])
         draft.document["base_points"] = round(base + mean / sum(rows), decimals)
     iv = feature.evidence.iv if feature.evidence else None
-    draft.record_dropped([dropped_by_hand(name, why, iv)])
+    draft.record_dropped([dropped_by_hand(name, why, iv)], card)
     forced = [each for each in draft.options.get("force", ()) if each != name]
     draft.record_options(draft.options | {"force": forced or None})
     draft.forget_regression()
@@ -50,48 +59,123 @@ def with_feature(
     spec: Spec,
     name: str,
     segment: str | None,
-    data: Any,
-    *,
-    target: Any,
-    test: Any,
+    rows: Mapping[str, Any],
     formula: str | None,
-    options: dict[str, Any],
+    options: Mapping[str, Any],
 ) -> Spec:
-    """Bin a column as the spec's fit would have, add it to the card, and refit any points."""
-    from binrules.fitting.fit import fit_bins  # The other edits need no reader and no fitter.
-    from binrules.fitting.recount import recount
+    """Bin a column as the spec's fit would have, add it to the card, and refit any points.
 
-    if spec.reject_inference:
-        raise BinrulesError(
-            "The card's rejects must be inferred again, so add the feature with "
-            "`binrules fit --keep-bins SPEC --force FEATURE`."
-        )
+    `rows` has the `data`, `target`, `test` and `rejects` that `recount` takes.
+    """
     if spec.segments and segment is None:
         raise BinrulesError("Name the segment that gets it, with --segment (in Python, segment=).")
-    card = spec if segment is None else segment_card(spec, segment)
-    had = {each.name for each in card.features}
+    had = {each.name for each in card_of(spec, segment).features}
     if name in had:
-        raise BinrulesError(f"The card already has {name!r}. To bin it afresh, drop it first.")
-    given: dict[str, Any] = {"features": [name], "force": [name]}
-    given |= {"overrides": {name: options}} if options else {}
-    given |= {"derived": {name: formula}} if formula else {}
+        raise BinrulesError(f"The card already has {name!r}. To bin it afresh, use `edit rebin`.")
+    standing = spec.formulas().derived.get(name)
+    if formula and standing and canonical(parsed(formula)) != canonical(standing):
+        raise BinrulesError(f"The spec already derives {name!r} otherwise. Choose another name.")
+    formulas = {name: formula} if formula else {}
+    binned = binned_afresh(spec, segment, {name: options}, rows["data"], rows["target"], formulas)
+    new = [each for each in Draft.open(card_of(binned, segment)).features if each.name not in had]
+    if not new:
+        raise BinrulesError(f"The card already has the column {name!r}, in another spelling.")
+    return _grafted(spec, segment, new[0], binned, rows)
+
+
+def with_new_bins(
+    spec: Spec, name: str, segment: str | None, rows: Mapping[str, Any], options: Mapping[str, Any]
+) -> Spec:
+    """Bin a feature again in its place, and refit any points. `rows` is as for `with_feature`."""
+    card = card_of(spec, segment)
+    feature = card.feature(name)
+    old = next(each.document for each in Draft.open(card).features if each.name == name)
+    if feature.is_pair:
+        raise BinrulesError(f"{name!r} is a pair, whose bins only `fit` finds.")
+    if count_pins(old):
+        raise BinrulesError(f"That would remove a pinned bin of {name!r}. Unpin it first.")
+    options = {**_standing_options(feature), **options}
+    binned = binned_afresh(spec, segment, {name: options}, rows["data"], rows["target"])
+    new = next(each for each in Draft.open(card_of(binned, segment)).features if each.name == name)
+    new.document |= {key: old[key] for key in _REMARKS if key in old}
+    groups = {frozenset(each["values"]): each for each in new.document.get("special", ())}
+    for group in old.get("special", ()):
+        heir = groups.get(frozenset(group["values"]), {})
+        heir |= {key: group[key] for key in ("name", *_REMARKS) if key in group}
+    for key in {"missing", "other"} & old.keys() & new.document.keys():
+        new.document[key] |= {each: old[key][each] for each in _REMARKS if each in old[key]}
+    if any(each.reason or each.note for each in feature.bins):
+        warn(f"The notes and reasons of the earlier bins of {name!r} are gone.")
+    return _grafted(spec, segment, new, binned, rows)
+
+
+def _standing_options(feature: Feature) -> dict[str, Any]:
+    """Return a feature's own options and its codes as they stand, but not what fixes its bins."""
+    recorded = (feature.evidence and feature.evidence.options) or {}
+    own = {key: recorded[key] for key in recorded if key not in _FIXING_BINS}
+    return own | {"kind": feature.kind, "special": [list(e.values) for e in feature.special]}
+
+
+def binned_afresh(
+    spec: Spec,
+    segment: str | None,
+    options: Mapping[str, Mapping[str, Any]],
+    data: Any,
+    target: Any = None,
+    formulas: Mapping[str, str] | None = None,
+) -> Spec:
+    """Return the spec's bins with those of more columns, each fitted with its own `options`.
+
+    Where rejects were inferred, the new bins are fitted to the accepts.
+    """
+    # The other edits need no reader and no fitter.
+    from binrules.data.counts.labelling import Labelling
+    from binrules.fitting.fit import fit_with_trail
+    from binrules.fitting.kept_bins import KeptBins
+
+    names = list(options)
+    given: dict[str, Any] = {"target": target, "features": names, "force": names}
+    given["overrides"] = {name: own for name, own in options.items() if own} or None
+    given["derived"] = _formulas_behind(spec, names, formulas or {}) or None
     if segment is not None:  # The other segments bin nothing new.
         nothing: dict[str, Any] = {"features": [], "force": []}
         given["segments"] = [
             each.model_dump(include={"name", "when"}) | ({} if each.name == segment else nothing)
             for each in spec.segments
         ]
-    binned = fit_bins(data, target, keep_bins=spec, **given)
-    own = binned if segment is None else segment_card(binned, segment)
-    new = next((each for each in Draft.open(own).features if each.name not in had), None)
-    if new is None:
-        raise BinrulesError(f"The card already has the column {name!r}, in another spelling.")
-    grafted = _grafted(spec, segment, new, binned)
-    return recount(grafted, data, target, points=lower(spec).has_points, test=test)
+    if spec.reject_inference:
+        labels, draft = Labelling.recorded(spec.training), Draft.open(spec)
+        given |= {"event": labels.event, "non_event": labels.non_event}
+        draft.forget_rejects()
+        spec = draft.close()
+    kept = KeptBins(spec, afresh=frozenset((segment, name) for name in names))
+    return fit_with_trail(data, None, given, bins_only=True, keep_bins=kept).spec
 
 
-def _grafted(spec: Spec, segment: str | None, feature: FeatureDraft, binned: Spec) -> Spec:
-    """Return the spec with a feature of `binned` and what it reads. It earns no points yet."""
+def known_formulas(spec: Spec) -> dict[str, str]:
+    """Return the spec's formulas by name, with those that left it beside a dropped feature."""
+    cards = (spec, *segment_cards(spec).values())
+    dropped = (each for card in cards if card.evidence for each in card.evidence.dropped)
+    lost = (formula for each in dropped for formula in each.derived)
+    return {each.name: each.formula for each in (*lost, *spec.derived)}
+
+
+def _formulas_behind(spec: Spec, names: Sequence[str], new: Mapping[str, str]) -> dict[str, str]:
+    """Return the formulas that these names rest on, among the spec's and the `new` ones."""
+    known, found, waiting = known_formulas(spec) | dict(new), {}, list(names)
+    for name in waiting:
+        if name in known and name not in found:
+            found[name] = known[name]
+            waiting += names_read(parsed(known[name]))
+    return dict(reversed(found.items()))
+
+
+def _grafted(
+    spec: Spec, segment: str | None, feature: FeatureDraft, binned: Spec, rows: Mapping[str, Any]
+) -> Spec:
+    """Return the spec with a feature of `binned` and what it reads, counted and with points."""
+    from binrules.fitting.recount import recount
+
     card, draft = lower(spec), Draft.open(spec)
     document = draft.document
     for cell in every_cell(feature.document):
@@ -110,7 +194,8 @@ def _grafted(spec: Spec, segment: str | None, feature: FeatureDraft, binned: Spe
         document[key] = list({each["name"]: each for each in entries}.values())
     segments = {each["name"]: each for each in document.get("segments", ())}
     own = draft if segment is None else Draft(segments[segment])
-    own.document["features"].append(feature.document)
+    features = {each.name: each.document for each in (*own.features, feature)}
+    own.document["features"] = list(features.values())
     own.forget_dropped(feature.name)
     draft.drop_unread(spec.formulas().derived)
-    return draft.close("The edited spec")
+    return recount(draft.close("The edited spec"), **rows, points=card.has_points)

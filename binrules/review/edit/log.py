@@ -3,7 +3,7 @@
 from binrules.evidence.draft import Draft
 from binrules.review.diff.changes import edited_facts
 from binrules.spec import Spec, limits
-from binrules.spec.segments import segment_card
+from binrules.spec.segments import card_of
 
 _WHOLE_FEATURE = {"add": "added to the card", "drop": "dropped from the card"}
 
@@ -14,9 +14,7 @@ def logged(
     """Return the `new` spec with the edit in its log, unless nothing has changed."""
     if new == old:
         return new
-    before, after = (
-        each if segment is None else segment_card(each, segment) for each in (old, new)
-    )
+    before, after = card_of(old, segment), card_of(new, segment)
     change = _WHOLE_FEATURE.get(action) or "; ".join(
         f"{each.what}: {each.old or 'none'} → {each.new or 'none'}"
         for each in edited_facts(before, after, feature)
