@@ -24,6 +24,7 @@ BENCHMARKS = [
     "rejects",
     "review",
     "reports",
+    "ui",
     "estimators",
     "shapes",
     "scale",

@@ -103,6 +103,17 @@ def psi_parts(expected: ArrayLike, actual: ArrayLike) -> Floats:
     return parts + 0.0
 
 
+def rate_intervals(counts: Floats, row_weights: ArrayLike = 1.0) -> tuple[Floats, Floats]:
+    """Return the ends of Wilson's 95% interval of each bin's event rate: 0 and 1 if it is empty."""
+    weights = np.broadcast_to(np.asarray(row_weights, np.float64), 2)
+    goods, bads = (counts / weights).T
+    z = NormalDist().inv_cdf(0.975)
+    spread = z * np.sqrt(goods * bads / np.maximum(goods + bads, 1e-300) + z * z / 4)
+    ends = (bads + z * z / 2 + np.array([[-1], [1]]) * spread) / (goods + bads + z * z)
+    low, high = np.clip(ends * weights[1] / (ends * weights[1] + (1 - ends) * weights[0]), 0, 1)
+    return low, high
+
+
 def expected_counts(counts: ArrayLike) -> Floats:
     """Return what each cell would hold if the class didn't depend on the bin."""
     table = np.asarray(counts, dtype=np.float64)

@@ -38,6 +38,7 @@ _COMMANDS = {
     "check": ("compiling", "Check a spec's evidence, gates and generated files."),
     "diff": ("reviewing", "Say what changed in meaning between two specs."),
     "edit": ("editing", "Change cuts, groups and policies."),
+    "ui": ("ui", "Edit bins in the browser."),
     "recount": ("fitting", "Refresh counts and WOE, keeping the bins."),
     "report": ("reporting", "Write the model's documentation as HTML or Excel."),
     "monitor": ("monitoring", "Measure drift against the counts in the spec."),

@@ -1,5 +1,6 @@
 """`binrules demo`: a whole project, made from synthetic loans."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -62,6 +63,8 @@ def demo_command(
     print_verification(result)
     if not result.ok:
         raise typer.Exit(FOUND_SOMETHING)
+    editor = shlex.join(["binrules", "ui", str(spec_path), str(data)])
+    say(f'To edit these bins in the browser: pip install ".[ui]" && {editor}')
 
 
 def _refuse_changed(files: dict[Path, str]) -> None:

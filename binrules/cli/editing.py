@@ -23,6 +23,7 @@ from binrules.errors import BinrulesError
 from binrules.files import refuse_overwrite
 from binrules.review.diff import diff
 from binrules.review.edit import Editor, edit
+from binrules.review.edit.layout import read_destination
 from binrules.spec import Spec
 from binrules.spec.staleness import due_for_recount
 
@@ -105,19 +106,19 @@ def regroup(
     to: Annotated[str, typer.Option(help="A bin's position, own (a new bin) or other.")] = "own",
 ) -> None:
     """Move categories to another bin. Put those that start with a dash last, after --."""
-    subject.apply(lambda feature: feature.regroup(values, _destination(to)))
+    subject.apply(lambda feature: feature.regroup(values, read_destination(to)))
 
 
 @_command
 def missing(subject: Subject, to: PolicyTo) -> None:
     """Say where missing values go."""
-    subject.apply(lambda feature: feature.missing(_destination(to)))
+    subject.apply(lambda feature: feature.missing(read_destination(to)))
 
 
 @_command
 def other(subject: Subject, to: PolicyTo) -> None:
     """Say where unlisted categories go."""
-    subject.apply(lambda feature: feature.other(_destination(to)))
+    subject.apply(lambda feature: feature.other(read_destination(to)))
 
 
 @_command
@@ -133,7 +134,7 @@ def special(
     name: Annotated[str | None, typer.Option(help="What the group is called.")] = None,
 ) -> None:
     """Add, name, redirect or (--to none) remove a group of special codes."""
-    subject.apply(lambda feature: feature.special(codes, to and _destination(to), name))
+    subject.apply(lambda feature: feature.special(codes, to and read_destination(to), name))
 
 
 @_command
@@ -164,7 +165,7 @@ def reason(
     value: Held = None,
 ) -> None:
     """Replace the reason of the feature or of one bin; with no code or text, remove it."""
-    place = bin and _destination(bin)
+    place = bin and read_destination(bin)
     subject.apply(lambda feature: feature.reason(code, text, bin=place, value=value))
 
 
@@ -176,13 +177,15 @@ def pin(
     value: Held = None,
 ) -> None:
     """Fix a bin's points. Every refit fits the other features around them."""
-    subject.apply(lambda feature: feature.pin(points, bin=bin and _destination(bin), value=value))
+    subject.apply(
+        lambda feature: feature.pin(points, bin=bin and read_destination(bin), value=value)
+    )
 
 
 @_command
 def unpin(subject: Subject, bin: Place = None, value: Held = None) -> None:
     """Let the next refit choose a pinned bin's points."""
-    subject.apply(lambda feature: feature.unpin(bin=bin and _destination(bin), value=value))
+    subject.apply(lambda feature: feature.unpin(bin=bin and read_destination(bin), value=value))
 
 
 @_command
@@ -263,7 +266,3 @@ def rebin(
     """Bin a feature again, by another method, trend or limit, and refit the points."""
     given = refit.keywords(subject, file_options, database)
     subject.apply(lambda feature: feature.rebin(**given))
-
-
-def _destination(text: str) -> int | str:
-    return int(text) if text.isdecimal() else text

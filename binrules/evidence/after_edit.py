@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from binrules.errors import warn
+from binrules.errors import Concern, warn
 from binrules.evidence.baselines import decimals_of, with_carried_baseline
 from binrules.evidence.binning import binnings
 from binrules.evidence.draft import Draft, FeatureDraft, neutral_names
@@ -60,7 +60,8 @@ def close_after_edit(spec: Spec, position: int, draft: Draft) -> Spec:
         elif len(absorbed) > 1 or not cell.keys() >= set(_carried(card)):
             cell |= _blend(card, absorbed or sources[outcome.id])
             if len({each.points for each in absorbed if each.id >= 0 or each.counts}) > 1:
-                warn(f"Until refitted, {outcome.label} has the mean points of what it replaces.")
+                said = f"Until refitted, {outcome.label} has the mean points of what it replaces."
+                warn(said, Concern.REGRESSION)
     feature_draft.hold_neutral(neutral)
     if card.has_points:
         hold_points(feature, _decimals(spec))

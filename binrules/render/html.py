@@ -14,13 +14,13 @@ _LONGEST_UNWRAPPED = 16
 
 def page_html(page: Page) -> str:
     """Render a page as a whole HTML document."""
-    return fill("report/page.html.j2", page=page, version=__version__, **_HELPERS)
+    return fill("report/page.html.j2", page=page, version=__version__, **HELPERS)
 
 
 def fragment(grids: Iterable[Grid], folded: Iterable[Grid]) -> str:
     """Render tables for a notebook, in which the `folded` ones open on a click."""
     shown = [grid for grid in grids if not grid.is_empty]
-    return fill("report/fragment.html.j2", grids=shown, folded=folded, **_HELPERS)
+    return fill("report/fragment.html.j2", grids=shown, folded=folded, **HELPERS)
 
 
 def _names_lines(grid: Grid) -> bool:
@@ -63,7 +63,7 @@ def _is_warning(note: str) -> bool:
     return isinstance(note, WarningNote)
 
 
-_HELPERS = {
+HELPERS = {
     "legible": legible,
     "is_warning": _is_warning,
     "rows": _rows,

@@ -25,6 +25,11 @@ _CUT_KEYS = ("upto", "below")
 _OUTCOME_KEYS = ("woe", "points", "pin", "counts", "as_bin", NEUTRAL)
 
 
+def read_destination(text: str) -> Destination:
+    """Read a bin's position or name as it was typed."""
+    return int(text) if text.isdecimal() else text
+
+
 class Layout:
     """A layout holds one column's bins and policies: a feature, or the second level of a bin."""
 

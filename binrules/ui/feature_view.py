@@ -1,0 +1,140 @@
+"""What the page shows of one feature."""
+
+import math
+from typing import Any, get_args
+
+from binrules.evidence.binning import Binning, event_rates, strength
+from binrules.fitting.binning.options import Method, TrendOption
+from binrules.render.grid import Field
+from binrules.render.wrapping import shortened
+from binrules.review.tables.binning import bins_grid
+from binrules.rules import Outcome
+from binrules.rules.labels import bin_labels, special_label
+from binrules.spec import Feature
+from binrules.spec.cells import cell_at
+from binrules.spec.fields import plain_number
+from binrules.spec.models import Policy
+from binrules.ui.chart import feature_chart, spelt
+from binrules.ui.counted import Comparison
+from binrules.ui.subject import Overlay, Subject, breaches, options_of
+
+_FIELDS_SHOWN = ("rows", "share", "bads", "event_rate", "mean", "woe", "iv", "points")
+_CATEGORIES_SHOWN = 24
+
+
+def feature_view(standing: Subject, shown: Subject, over: Overlay, search: str) -> dict[str, Any]:
+    """Describe the feature as it is `shown`, which differs from the `standing` one in a drag."""
+    binning = shown.binning
+    feature = binning.feature
+    is_categorical = shown.fine is not None and binning.rules.tree.is_categorical
+    formulas = {each.name: each.formula for each in shown.spec.derived}
+    return {
+        "name": feature.name,
+        "feature": feature,
+        "formula": formulas.get(feature.name),
+        "is_in_card": shown.is_in_card,
+        "is_editable": shown.is_in_card and shown.fine is not None,
+        "is_preview": shown is not standing,
+        "iv": binning.iv,
+        "iv_before": standing.binning.iv,
+        "strength": None if binning.is_loss else strength(binning.iv),
+        "ks": None if binning.is_loss else binning.ks,
+        "chart": shown.fine and feature_chart(standing, shown, over),
+        "table": _table(binning, shown.compared(over)),
+        "breaches": breaches(shown.spec, binning, shown.fitted),
+        "groups": _groups(standing, search) if is_categorical else None,
+        "routes": _routes(standing.binning) if shown.fine else [],
+        "destinations": _destinations(standing.binning),
+        "options": options_of(shown.spec, shown.fitted),
+        "methods": get_args(Method),
+        "trends": get_args(TrendOption),
+    }
+
+
+def _table(binning: Binning, over: Comparison | None) -> dict[str, Any]:
+    grid, feature = bins_grid(binning), binning.feature
+    fields = [each for each in grid.fields if each.key in _FIELDS_SHOWN]
+    rows = [dict(each) for each in grid.rows]
+    if over and len(over.periods.names) == 1:
+        at = next(at for at, each in enumerate(fields) if each.key == "woe")
+        fields.insert(at, Field("over", over.periods.names[0].capitalize(), "share"))
+        for row, rate in zip(rows, event_rates(over.tables[0][0]).tolist(), strict=True):
+            row["over"] = None if math.isnan(rate) else rate
+    widest = max(abs(each["woe"] or 0) for each in rows) or 1
+    cuts = binning.rules.tree.cuts if not binning.rules.tree.is_nested else ()
+    for at, (row, outcome) in enumerate(zip(rows, binning.rules.outcomes, strict=True)):
+        row["at"] = at if outcome.is_bin and len(outcome.path) == 2 else None
+        row["cut"] = plain_number(cuts[at]) if at < len(cuts) else None
+        row["bar"] = 50 * (row["woe"] or 0) / widest
+        row["is_pinned"] = cell_at(feature, outcome.path).pin is not None
+    return {"fields": fields, "rows": rows, "total": grid.total}
+
+
+def _groups(subject: Subject, search: str) -> list[dict[str, Any]]:
+    """List the largest categories of each bin that match the search, and then the unlisted."""
+    fine, binning = subject.fine, subject.binning
+    assert fine is not None
+    tree, bins = binning.rules.tree, binning.feature.bins
+    homes: dict[Any, str] = {e: str(at) for at, own in enumerate(bins) for e in own.values or ()}
+    codes = {each for group in binning.feature.special for each in group.values}
+    members: dict[str, list[dict[str, Any]]] = {str(at): [] for at in range(len(bins))}
+    members["other"] = []
+    table = fine.counts[1:-1]
+    figures = table.sum(axis=1).tolist(), event_rates(table).tolist()
+    for value, rows, rate in zip(fine.rules.tree.listed_values, *figures, strict=True):
+        if value not in codes:
+            category = {"text": spelt(value, tree), "rows": rows, "rate": rate if rows else None}
+            members[homes.get(value, "other")].append(category)
+    groups = []
+    for to, own in members.items():
+        found = [each for each in own if search.casefold() in each["text"].casefold()]
+        found.sort(key=lambda each: -each["rows"])
+        group = {"to": to, "size": len(own), "categories": found[:_CATEGORIES_SHOWN]}
+        hidden = [each["text"] for each in found[_CATEGORIES_SHOWN:]]
+        pooled = float(fine.counts[-1].sum()) if to == "other" else 0
+        groups.append(group | {"hidden": hidden, "pooled": pooled})
+    return groups
+
+
+def _routes(binning: Binning) -> list[dict[str, Any]]:
+    """Say where missing, other and special values go, and which edit sends them elsewhere."""
+    feature, tree = binning.feature, binning.rules.tree
+    neutral = feature.evidence.neutral if feature.evidence else ()
+
+    def route(label: str, place: str, policy: Policy, **edit: Any) -> dict[str, Any]:
+        to = "neutral" if place in neutral else "own"
+        return {"label": label, "to": to if policy.as_bin is None else policy.as_bin, "edit": edit}
+
+    routes = [route("Missing", "missing", feature.missing, action="missing")]
+    if feature.other:
+        routes.append(route("Other", "other", feature.other, action="other"))
+    for at, group in enumerate(feature.special):
+        codes = [spelt(each, tree) for each in group.values]
+        label = f"{group.name}: {', '.join(codes)}" if group.name else special_label(group)
+        routes.append(route(label, f"special.{at}", group, action="special", values=codes))
+    return routes
+
+
+def _destinations(binning: Binning) -> list[tuple[int, str]]:
+    bins, labels = binning.feature.bins, bin_labels(binning.feature)
+    known = [each.woe for each in bins if each.woe is not None]
+    riskiest = known.index(min(known)) if len(known) == len(bins) > 1 else None
+    return [
+        (at, f"Bin {at}: {shortened(label, 36)}{' · riskiest' * (at == riskiest)}")
+        for at, label in enumerate(labels)
+    ]
+
+
+def place_of(binning: Binning, outcome: Outcome) -> dict[str, str] | None:
+    """Name an outcome as `edit pin` does, unless it is in a pair or at a second level."""
+    feature: Feature = binning.feature
+    match outcome.path:
+        case _ if feature.is_pair:
+            return None
+        case ("bins", int(at)):
+            return {"bin": str(at)}
+        case ("special", int(at)):
+            return {"value": spelt(feature.special[at].values[0], binning.rules.tree)}
+        case (str(key),):
+            return {"bin": key}
+    return None
