@@ -12,9 +12,9 @@ from binrules.compiling import compile
 from binrules.data.counts.combinations import CardNumber
 from binrules.data.open import open_data
 from binrules.evidence.binning import Binning, binnings
-from binrules.evidence.fitted_rows import split_applicants
+from binrules.evidence.fitted_rows import applicants
+from binrules.review.approvals import Approvals
 from binrules.review.diff.impact import count_swap
-from binrules.review.strategy import approving_rules
 from binrules.rules import lower
 from binrules.spec import Spec
 from binrules.spec.cells import cell_at
@@ -158,7 +158,7 @@ def _count_scores(saved: Spec, edited: Counted) -> Scores:
         edited.spec, given.data if given.test is None else given.test, others=[saved]
     )
     is_split = edited.has_holdout and given.test is None
-    rows = split_applicants(opened).holdout if is_split else opened.every_row()
+    rows = applicants(opened, "holdout") if is_split else opened.every_row()
     cards = lower(saved), lower(edited.spec)
     numbers: list[CardNumber] = [(each, None) for each in cards]
     numbers += [(each, each.policy.first_true) for each in cards if each.policy]
@@ -166,7 +166,6 @@ def _count_scores(saved: Spec, edited: Counted) -> Scores:
     old, new, *rules = found.numbers
     deciding = [old, new]
     for at, (card, rule) in enumerate(zip(cards, rules, strict=False)):  # No edit adds a rule.
-        ruled = np.where(np.isin(rule, approving_rules(card, None)), np.inf, -np.inf)
-        deciding[at] = np.where(np.isnan(rule), deciding[at], ruled)
+        deciding[at] = Approvals(card).standing(deciding[at], rule)
     sample = "the holdout" if edited.has_holdout else "all rows"
     return Scores(sample, (old, new), (deciding[0], deciding[1]), found.counts)

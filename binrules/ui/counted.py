@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from binrules.data.counts.samples import Grouping, Sample
+from binrules.data.counts.samples import Grouping
 from binrules.data.open import Holdout, OpenData, Sides, open_data
-from binrules.evidence.periods import count_periods, grouping_of
-from binrules.fitting.periods import settle_periods
+from binrules.evidence.periods import count_periods
+from binrules.fitting.periods import recorded_grouping, settle_periods
 from binrules.fitting.recipe import build_recipe
 from binrules.fitting.rejects.applicants import Applicants
 from binrules.rules import Card, lower
@@ -34,7 +34,6 @@ class Counted:
     def __init__(self, spec: Spec, rows: Rows, warnings: Sequence[str] = ()) -> None:
         self.spec, self.rows, self.warnings = spec, rows, warnings
         self._groupings: dict[str, Grouping] = {}
-        self._segments: dict[str, Sides] = {}
 
     @cached_property
     def opened(self) -> OpenData:
@@ -54,32 +53,31 @@ class Counted:
 
     def sides(self, segment: str | None = None) -> Sides:
         """Return the training rows, with any inferred rejects, and the holdout."""
-        if segment is None:
-            return self._sides
-        if segment not in self._segments:
-            card, (training, held) = lower(self.spec), self._sides
-            assert card.segment is not None
-            routing = card.segment, card.segments.index(segment), card
-            own = training.where(*routing)
-            own.accepts = training.accepts and training.accepts.where(*routing)
-            self._segments[segment] = own, held and held.where(*routing)
-        return self._segments[segment]
+        return self._sides if segment is None else self._segments[segment]
+
+    @cached_property
+    def _segments(self) -> dict[str, Sides]:
+        card, (training, held) = lower(self.spec), self._sides
+        theirs = held.by_segment(card) if held else {}
+        return {name: (own, theirs.get(name)) for name, own in training.by_segment(card).items()}
 
     def compare(self, card: Card, segment: str | None, by: str | None) -> Comparison | None:
         """Count the card's bins in each period of the column `by` or, for None, on the holdout."""
         training, held = self.sides(segment)
         if by is not None:
-            return Comparison(*count_periods(training.known, card, self._grouping(by, training)))
+            return Comparison(*count_periods(training.known, card, self._grouping(by)))
         if held is None or not held.size:
             return None
         tables = [each.by_outcome[..., :2] for each in held.bins(card)]
         return Comparison(Periods(["holdout"], in_order=False), tables)
 
-    def _grouping(self, by: str, training: Sample) -> Grouping:
-        recorded = grouping_of(self.spec.evidence.options if self.spec.evidence else None)
-        if recorded and recorded.by == by:
-            return recorded
+    def _grouping(self, by: str) -> Grouping:
+        """Return the fit's own periods if they are of this column, or else suitable ones."""
         if by not in self._groupings:
-            settled = settle_periods(build_recipe(None, {"stable_by": by}), training.known)
-            self._groupings[by] = Grouping(by, settled.stable_period)
+            rows = self._sides[0].known
+            grouping = recorded_grouping(self.spec, self.opened.source, rows)
+            if grouping is None or grouping.by != by:
+                settled = settle_periods(build_recipe(None, {"stable_by": by}), rows)
+                grouping = Grouping(by, settled.stable_period)
+            self._groupings[by] = grouping
         return self._groupings[by]

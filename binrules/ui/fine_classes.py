@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from binrules.data.counts.counter import Counter, Need
+from binrules.data.counts.counter import CategoryCounts, Counter, Need
 from binrules.data.counts.distributions import Distribution
 from binrules.data.counts.samples import Sample
 from binrules.errors import BinrulesError
@@ -38,11 +38,13 @@ class FineClasses:
     """Rules whose outcomes each lie within one bin, and the weight of each by class.
 
     The outcomes are missing, then each group of codes or each category, and then the ranges or
-    the categories that are too rare to be named. Only numbers have a `ruler`.
+    the categories that are too rare to be named. Only numbers have a `ruler`. Where rejects are
+    inferred, `known` has the weights of the accepts alone.
     """
 
     rules: FeatureRules
     counts: Floats
+    known: Floats | None = None
     ruler: Ruler | None = None
     comparisons: dict[str, Comparison | None] = field(default_factory=dict)
 
@@ -96,8 +98,11 @@ def count_fine_classes(
     if any(isinstance(test, Below) for test in tree.tests):  # Such a cut stays open as it moves.
         limits.update(just_below(ruler.stops).tolist())
     rules = _rules(feature, [*map(OneOf, tree.listed_groups), *map(AtMost, sorted(limits))])
-    (tally,) = rows.bins(replace(card, features=(rules,)))
-    return FineClasses(rules, tally.by_outcome[0, :, :2], ruler)
+
+    def count(own: Sample) -> Floats:
+        return own.bins(replace(card, features=(rules,)))[0].by_outcome[0, :, :2]
+
+    return FineClasses(rules, count(rows), count(rows.accepts) if rows.accepts else None, ruler)
 
 
 def _reads_alike(first: Tree, second: Tree) -> bool:
@@ -126,17 +131,25 @@ def _count_categories(
 ) -> FineClasses:
     """Name the categories that the spec lists, and those that it might. The rest are pooled."""
     value = feature.tree.value
-    found = counter.categories(value.name, value.type)
+    accepts = counter.known or counter
+    found = accepts.categories(value.name, value.type)
     least_rows = None if least_rows is None else max(least_rows, FEWEST_ROWS_SHOWN)
     ample = {found.levels[at] for at in np.flatnonzero(found.rows >= FEWEST_ROWS_SHOWN).tolist()}
-    unlisted = (each for each in listable(value.name, found, counter, least_rows) if each in ample)
+    unlisted = (each for each in listable(value.name, found, accepts, least_rows) if each in ample)
     named: list[Any] = list(dict.fromkeys([*feature.tree.listed_values, *unlisted]))
     places = {level: at for at, level in enumerate(named, 1)}
-    counts = np.zeros((len(named) + 2, 2))
-    np.add.at(counts, [places.get(each, -1) for each in found.levels], found.table[:, :2])
-    counts[0] = found.missing[:2]
-    counts[-1] += found.pooled
-    return FineClasses(_rules(feature, [OneOf((each,)) for each in named]), counts)
+
+    def gather(own: CategoryCounts) -> Floats:
+        counts = np.zeros((len(named) + 2, 2))
+        np.add.at(counts, np.array([places.get(e, -1) for e in own.levels], np.intp), own.table)
+        counts[0] = own.missing
+        counts[-1] += own.pooled
+        return counts
+
+    rules = _rules(feature, [OneOf((each,)) for each in named])
+    if accepts is counter:
+        return FineClasses(rules, gather(found))
+    return FineClasses(rules, gather(counter.categories(value.name, value.type)), gather(found))
 
 
 def _ruler(values: Distribution) -> Ruler:

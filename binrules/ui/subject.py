@@ -52,7 +52,7 @@ def options_of(card: Spec, feature: Feature) -> FeatureOptions:
 
 def breaches(card: Spec, binning: Binning, fitted: Feature) -> list[str]:
     """Say which gates the bins fail, and which limits of the fit that left the feature `fitted`."""
-    found = list(gate_problems(binning, card.gates)) if card.gates else []
+    found = list(gate_problems(binning.known, card.gates)) if card.gates else []
     training, counts = binning.training, binning.counts
     has_limits = "method" in ((card.evidence and card.evidence.options) or {})
     if has_limits and training and counts is not None and not binning.rules.tree.is_nested:
@@ -116,9 +116,13 @@ class Subject:
         edited = operation.model_copy(update={"segment": None}).apply(self.spec)
         draft, (rules,) = Draft.open(edited), lower(edited).features
         (feature,) = draft.features
-        table = add_up(self.fine.counts, self.fine.places_in(rules), len(rules.outcomes))
+        places, size = self.fine.places_in(rules), len(rules.outcomes)
+        table = add_up(self.fine.counts, places, size)
         counts = dict(zip((each.path for each in rules.outcomes), table.tolist(), strict=True))
         feature.carry_counts(counts, self.spec.training.row_weights)
+        if self.fine.known is not None:
+            known = add_up(self.fine.known, places, size).tolist()
+            feature.record_known(known, self.spec.training.as_known.row_weights)
         if refits and self.is_in_card:
             (counted,) = lower(draft.close()).features
             decimals = decimals_of(self.binning.feature.all_points())

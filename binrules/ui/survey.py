@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from binrules.data.counts.counter import Need
 from binrules.errors import BinrulesError, holding_warnings
+from binrules.evidence.periods import PERIOD_FORMULAS
 from binrules.fitting.binning.screening import DATE, protected_reason, reason_to_leave_out
 from binrules.review.edit.features import binned_afresh, known_formulas
 from binrules.spec.segments import card_of
@@ -88,4 +89,6 @@ class Survey:
         dropped = card_of(card.spec, self.segment).evidence or evidence
         names += [each.name for each in dropped.dropped if each.reason == DATE]
         names += [name for name, look in self.looks.items() if look.reason == DATE]
-        return [name for name in dict.fromkeys(names) if card.opened.source.find_if_present(name)]
+        derived, source = options.get(PERIOD_FORMULAS) or {}, card.opened.source
+        assert isinstance(derived, dict)
+        return [e for e in dict.fromkeys(names) if e in derived or source.find_if_present(e)]

@@ -155,6 +155,11 @@ def test_each_kind_of_card_is_shown_dragged_and_saved(kind, project, start, cli)
         assert float(shown[-1]) == pytest.approx(float(counted[-1]), abs=4)
 
     tab.edit("add", "housing", **own)
+    place = {"view": "feature", "feature": "housing", **own}
+    move = {"action": "regroup", "feature": "housing", "values": ["own"], "to": "own", **own}
+    dragged = cells(html.fromstring(tab.http.post("preview", params=place, json=move).text))
+    tab.act("edit", operation=move)
+    assert [row[:-1] for row in dragged] == [row[:-1] for row in cells(tab.show(**place))]
     tab.edit("rebin", "housing", settings={"max_bins": 2}, **own)
     code = tab.show(view="card", feature="housing", **own).get_element_by_id("source").text
     assert '"housing"' in code
