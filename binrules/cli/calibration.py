@@ -15,14 +15,18 @@ from binrules.cli.parameters import (
     Event,
     NonEvent,
     RewritePath,
+    ShowAll,
     SpecPath,
     Target,
     Weight,
     with_option_groups,
 )
 from binrules.files import refuse_overwrite
-from binrules.render.terminal import print_grids
+from binrules.render.grid import abridged
+from binrules.render.terminal import print_screen
 from binrules.spec import Spec
+
+_GRADES_SHOWN = 22
 
 
 @with_option_groups
@@ -54,6 +58,7 @@ def calibrate_command(
     non_event: NonEvent = None,
     weight: Weight = None,
     all_rows: AllRows = False,
+    show_all: ShowAll = False,
     as_json: AsJson = False,
     files: FileOptions,
     database: DatabaseOptions,
@@ -87,5 +92,7 @@ def calibrate_command(
     if as_json:
         print_json(results[0].to_dict())
     else:
-        print_grids(results[0].grids())
+        whole = results[0].grids()
+        versions = [whole, [abridged(each, _GRADES_SHOWN) for each in whole]]
+        print_screen(versions, "Add --all for every grade.", whole=show_all)
     say(f"Wrote {output or spec_path}")

@@ -99,7 +99,8 @@ def evaluate_command(
     ] = None,
     ranges: Annotated[int, typer.Option(help="The number of ranges of the score.")] = 10,
     details: Annotated[
-        bool, typer.Option("--details", help="Add the confusion matrix, gains and calibration.")
+        bool,
+        typer.Option("--all", "--details", help="Print every table in full, such as the gains."),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -108,7 +109,8 @@ def evaluate_command(
     Given the file that a card was fitted on with --test-share or --test-from, the holdout and the
     training rows are measured apart.
     """
-    from binrules.review.evaluation import evaluate
+    from binrules.review.evaluation import Evaluation, evaluate
+    from binrules.review.evaluation import screen as brief
     from binrules.review.evaluation.tables import confusion
 
     found = evaluate(
@@ -129,8 +131,11 @@ def evaluate_command(
         print_json(found.to_dict())
     elif details:
         print_grids([*found.grids(), *found.detail_grids()])
+    elif isinstance(found, Evaluation):
+        matrix = [] if cutoff is None else [confusion(found.samples)]
+        print_screen([[*each, *matrix] for each in brief.versions(found)], brief.REST)
     else:
-        print_grids([*found.grids(), *([] if cutoff is None else [confusion(found.samples)])])
+        print_grids(found.grids())
 
 
 @with_option_groups

@@ -1,6 +1,6 @@
 """The `recourse` command."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -8,16 +8,16 @@ import typer
 
 import binrules
 from binrules.cli.console import print_json, print_line
-from binrules.cli.data_options import FileOptions
-from binrules.cli.parameters import AsJson, SpecPath, with_option_groups
+from binrules.cli.data_options import DatabaseOptions, FileOptions
+from binrules.cli.parameters import AsJson, ShowAll, SpecPath, with_option_groups
 from binrules.errors import BinrulesError
-from binrules.render.terminal import print_grids
+from binrules.render.terminal import print_grids, print_screen
 
-_ROWS_SHOWN = 10
+_ROWS_SHOWN = (40, 24, 12, 4)
 
 
 def _features(way: str) -> typer.models.OptionInfo:
-    described = f"A feature that can {way}; repeatable."
+    described = f"A feature or a column that can {way}; repeatable."
     return typer.Option(metavar="FEATURE", help=described)  # type: ignore[no-any-return]
 
 
@@ -43,26 +43,32 @@ class ChangeOptions:
 @with_option_groups
 def recourse_command(
     spec: SpecPath,
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows, such as those declined.")],
+    data: Annotated[
+        Path | None, typer.Argument(metavar="DATA", help="The rows, such as those declined.")
+    ] = None,
     *,
     changes: ChangeOptions,
     band: Annotated[
         str | None, typer.Option(metavar="NAME", help="The band to reach. By default, the highest.")
     ] = None,
     cutoff: Annotated[float | None, typer.Option(help="A score to reach, not a band.")] = None,
-    every_row: Annotated[
-        bool, typer.Option("--all", help=f"Show every row, not the first {_ROWS_SHOWN}.")
-    ] = False,
+    id_column: Annotated[
+        str | None, typer.Option(metavar="COL", help="The column that names each row.")
+    ] = None,
+    show_all: ShowAll = False,
     as_json: AsJson = False,
     files: FileOptions,
+    database: DatabaseOptions,
 ) -> None:
-    """Find, for each row below a band, the fewest changes of bin that would reach it."""
-    directions = changes.directions()
-    found = binrules.recourse(spec, files.source(data), directions, band=band, cutoff=cutoff)
+    """Find, for each row below a band, the fewest changes that would reach it."""
+    rows, directions = database.rows(data, files), changes.directions()
+    found = binrules.recourse(spec, rows, directions, band=band, cutoff=cutoff, id_column=id_column)
     if as_json:
-        print_json(asdict(found))
+        print_json(found.to_dict())
         return
-    shown = found if every_row else replace(found, routes=found.routes[:_ROWS_SHOWN])
-    print_grids(shown.grids())
-    more = " --all shows every one." if len(shown.routes) < len(found.routes) else ""
-    print_line(f"{found.headline()}.{more}")
+    print_line(f"{found.headline()}.")
+    if show_all:
+        print_grids(found.all_grids())
+    else:
+        versions = [[found.routes_grid(most)] for most in _ROWS_SHOWN]
+        print_screen(versions, "Add --all for every row, and each change of bin.")

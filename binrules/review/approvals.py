@@ -15,12 +15,12 @@ class Approvals:
         if approve is not None and approve not in decisions:
             raise BinrulesError(f"No policy rule decides {approve!r}. {hint(approve, decisions)}")
         approve = approve or (card.bands.otherwise if card.bands else "approve")
-        self._approving = [at for at, each in enumerate(decisions) if each == approve]
+        self.approving = [at for at, each in enumerate(decisions) if each == approve]
 
     def standing(self, scores: Floats, rules: Floats) -> Floats:
         """Return what a cut-off is compared with: inf or -inf where a rule decides, else the score.
 
         `rules` has the position of each deciding rule, or NaN.
         """
-        ruled = np.where(np.isin(rules, self._approving), np.inf, -np.inf)
+        ruled = np.where(np.isin(rules, self.approving), np.inf, -np.inf)
         return np.where(np.isnan(rules), scores, ruled)

@@ -23,9 +23,9 @@ def folder(tmp_path_factory):
     rows["bad"] = (rows.sum(axis=1) + random.logistic(size=6000) > 2).astype(int)
     rows["opened"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(6000) // 9, "D")
     rows.to_csv(folder / "rows.csv", index=False)
-    rows.assign(**{name: 1 - rows[name] for name in rows.columns[:FEATURES]}).to_csv(
-        folder / "later.csv", index=False
-    )
+    rows.assign(
+        side=rows.x0 > 0, **{name: 1 - rows[name] for name in rows.columns[:FEATURES]}
+    ).to_csv(folder / "later.csv", index=False)
     for name, options in {"old": {}, "new": {"method": "quantile", "max_features": 12}}.items():
         binrules.save(binrules.fit(rows, "bad", test_share=0.3, **options), folder / f"{name}.json")
     return folder
@@ -47,6 +47,9 @@ def run(cli, folder, monkeypatch):
         "diff old.json new.json --data rows.csv --cutoff 500",
         "recount old.json later.csv -o counted.json",
         "monitor old.json later.csv --by opened",
+        "evaluate old.json later.csv --by opened",
+        "evaluate old.json later.csv --group side",
+        "recourse old.json later.csv --cutoff 520 --up x0 --can-change x1",
         "profile rows.csv --target bad --date-column opened",
     ],
 )

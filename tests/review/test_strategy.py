@@ -1,5 +1,6 @@
 import json
 import math
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -75,6 +76,25 @@ def test_a_goal_is_met_and_written_into_the_bands(card, rows):
     assert found.chosen.event_rate <= 0.15 < min(each.event_rate for each in looser)
 
 
+@pytest.mark.parametrize(
+    ("bands", "names"),
+    [
+        (["decline", 100, "refer", 900, "approve"], ["decline", "refer", "approve"]),
+        (["decline", 800, "refer", 900, "approve"], ["decline", "approve"]),
+        (["no", 100, "refer", 800, "review", 900, "yes"], ["no", "refer", "yes"]),
+    ],
+)
+def test_a_band_that_the_cutoff_leaves_empty_is_dropped(rows, bands, names):
+    card = binrules.fit(rows, "bad", features=["x", "y"], bands=bands)
+    found = binrules.cutoff(card, rows, approval_rate=0.6)
+    with warnings.catch_warnings(record=True, action="always") as said:
+        spec = found.to_spec()
+    assert [each.name for each in spec.bands] == names
+    assert len(said) == (len(names) < len(card.bands))
+    approved = binrules.score(spec, rows, emit=["band"])["band"] == names[-1]
+    assert approved.mean() == pytest.approx(found.chosen.approval_rate)
+
+
 def test_rows_without_outcomes_give_approval_rates(card, rows):
     found = binrules.cutoff(card, rows.drop(columns="bad"), approval_rate=0.5)
     assert (found.chosen.event_rate, found.chosen.approval_rate >= 0.5) == (None, True)
@@ -139,6 +159,27 @@ def test_each_groups_treatment_agrees_with_the_rows(card, rows):
     auc = roc_auc_score(rows.bad[known], -scored.y_points[known])
     assert without_x.gini == pytest.approx(2 * auc - 1)
     assert b.impact_ratio < 0.8 < 0.9 < without_x.impact_ratios["b"]
+
+
+@pytest.mark.parametrize("divisor", [1, 7])
+def test_leaving_a_feature_out_keeps_ties_and_weights_that_are_counts(card, rows, divisor):
+    document = {key: to_dict(card)[key] for key in ("format", "name", "features", "policy")}
+    for feature in document["features"]:
+        for cell in (*feature["bins"], feature["missing"]):
+            cell |= {"points": cell["points"] / divisor} if "points" in cell else {}
+    spec, options = from_dict(document), {"group": "side", "cutoff": 0}
+    found = binrules.evaluate(spec, rows, "bad", weight="w", weights_are_counts=True, **options)
+    repeated = rows.loc[rows.index.repeat(rows.w)].reset_index()
+    plain = binrules.evaluate(spec, repeated, "bad", **options)
+    for name in ("fairness", "fairness by feature"):
+        frames = (
+            each.to_frame(name).drop(columns="rows", errors="ignore") for each in (found, plain)
+        )
+        pd.testing.assert_frame_equal(*frames)
+    known = repeated.dropna(subset="bad")
+    auc = roc_auc_score(known.bad, -binrules.score(spec, known, emit="points").y_points)
+    (without_x,) = (each for each in found.fairness.omissions if each.feature == "x")
+    assert without_x.gini == pytest.approx(2 * auc - 1)
 
 
 def test_a_database_gives_the_same(card, rows, tmp_path):

@@ -83,6 +83,10 @@ class Table(ABC):
     def as_written(self, name: str, value_type: ValueType, rows: slice) -> list[Any]:
         """Return these rows' values as a program that loads the data would pass them on."""
 
+    def ids(self, name: str) -> list[Any]:
+        """Return each row's value just as it is held, since a double would round a long id."""
+        return self.as_written(name, self.type_of(name, categorical=True), slice(None))
+
     def cleaned(self, name: str, value_type: ValueType) -> Column:
         """Return the column as its bins see it."""
         return clean(self.read(name, value_type), self.cleaning_of(name))
@@ -160,6 +164,9 @@ class _Subset(Table):
     def as_written(self, name: str, value_type: ValueType, rows: slice) -> list[Any]:
         values = self.whole.as_written(name, value_type, slice(None))
         return list(map(values.__getitem__, self.positions[rows]))
+
+    def ids(self, name: str) -> list[Any]:
+        return list(map(self.whole.ids(name).__getitem__, self.positions))
 
     def with_cleanings(self, cleanings: Cleanings) -> Table:
         return self.whole.with_cleanings(cleanings).take(self.positions)

@@ -160,6 +160,10 @@ class ValueTable(Table):
         pairs = zip(held, values, strict=True)
         return [plain_text(own) if isinstance(own, str) else value for own, value in pairs]
 
+    def ids(self, name: str) -> list[Any]:
+        values = self._distinct(name)
+        return list(map([*values.levels, None].__getitem__, values.codes.tolist()))
+
     def _texts(self, name: str) -> Texts:
         values = self._distinct(name)
         if set(map(type, values.levels)) - {str}:

@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from binrules.data.columns.adapters import objects
 from binrules.data.columns.arrays import ranked
 from binrules.data.columns.table import Table
 from binrules.data.counts.labels import Labels
@@ -58,6 +60,8 @@ def _id_codes(table: Table, name: str) -> NDArray[Any]:
     column = table.cleaned(name, id_type(table.type_of(name, categorical=True), name))
     if isinstance(column, Texts):
         return column.codes.astype(np.intp)
-    if (np.abs(column) < 2**53).all() and (column == np.rint(column)).all():
+    if (np.abs(column) >= 2**53).any():  # Doubles can't tell such ids apart.
+        return np.where(np.isnan(column), -1, pd.factorize(objects(table.ids(name)))[0])
+    if (column == np.rint(column)).all():
         return ranked(column.astype(np.int64))[1]  # Serial numbers need no sort.
     return factorize(column)[1].astype(np.intp) - 1

@@ -31,6 +31,11 @@ def count_grade_moves(
     """Count as `Sample.grade_moves` says. `day` gives the rank of each row's day."""
     relation, dialect, size = selection.relation, selection.relation.dialect, len(limits) + 1
     ids = relation.key(id_column, id_type(relation.type_of(id_column, categorical=True), id_column))
+    # Long ids that differ can be the same double.
+    exact = ids
+    if not ids.is_text:
+        stored = relation.stored(id_column, "number")[0]
+        exact = Key(relation.speller.qualified(stored), reads=frozenset([stored]))
     weight = selection.weight or Key("1")
     conditions = [each.sql for each in selection.conditions] or ["1 = 1"]
     arms = [
@@ -44,11 +49,12 @@ def count_grade_moves(
 
     def query(source: str) -> str:
         rows = (
-            f"SELECT {ids.sql} AS b_id, {day.sql} AS b_day, {score.sql} AS b_score, "
+            f"SELECT {ids.sql} AS b_id, {exact.sql} AS b_exact, {day.sql} AS b_day, "
+            f"{score.sql} AS b_score, "
             f"{cast(weight.sql)} AS b_weight\nFROM {source} t\nWHERE {' AND '.join(conditions)}"
         )
         graded = (
-            f"SELECT r.b_id, r.b_day, r.b_weight, {grade} AS b_grade\n"
+            f"SELECT r.b_id, r.b_exact, r.b_day, r.b_weight, {grade} AS b_grade\n"
             f"FROM (\n{rows}\n{dialect.counting.fence}) r\nWHERE {has_id} AND r.b_day IS NOT NULL"
         )
         # A day and a grade are the two digits of one number, so its extremes find both at once.
@@ -56,14 +62,14 @@ def count_grade_moves(
             f"SELECT MIN(g.b_day * {size} + g.b_grade) - MIN(g.b_day) * {size} AS b_first, "
             f"MAX(g.b_day) * {size} - MAX(g.b_day * {size} - g.b_grade) AS b_last, "
             f"AVG(g.b_weight) AS b_mean\nFROM (\n{graded}) g\n"
-            "GROUP BY g.b_id\nHAVING MIN(g.b_day) < MAX(g.b_day)"
+            "GROUP BY g.b_id, g.b_exact\nHAVING MIN(g.b_day) < MAX(g.b_day)"
         )
         return (
             f"SELECT {cast('m.b_first')} AS g_first, {cast('m.b_last')} AS g_last, "
             f"SUM(m.b_mean) AS f_weight\nFROM (\n{by_id}) m\nGROUP BY m.b_first, m.b_last"
         )
 
-    reads = Key.built_on("", ids, day, score, weight, *selection.conditions).reads
+    reads = Key.built_on("", ids, exact, day, score, weight, *selection.conditions).reads
     first, last, weights = map(fetched_numbers, relation.fetch(query, reads) or [()] * 3)
     moves = np.zeros((size, size))
     moves[first.astype(np.intp), last.astype(np.intp)] = weights
