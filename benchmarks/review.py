@@ -1,11 +1,15 @@
 """Each review function on long and wide data."""
 
+import os
+import subprocess
+import sys
 import warnings
 
 import numpy as np
+import pandas as pd
 
 import binrules
-from benchmarks.common import best_time, numeric_table, report
+from benchmarks.common import ROOT, best_time, numeric_table, report
 
 
 def moved(spec: binrules.Spec) -> binrules.Spec:
@@ -33,22 +37,55 @@ def functions(rows: int, features: int) -> None:
 
 
 def validation(rows: int, features: int) -> None:
+    """Each job may take three times as long as 0.2.0's `evaluate`."""
     data = numeric_table(rows, features)
     spec, split = (binrules.fit(data, target="bad", test_share=share) for share in (None, 0.3))
+    challenger = binrules.fit(data, target="bad", max_bins=5)
     random = np.random.default_rng(0)
-    days = np.datetime64("2025-01-01") + random.integers(0, 365, rows).astype("timedelta64[D]")
-    dated = data.assign(day=days, customer=random.integers(0, rows // 2, rows))
-    scoring = best_time(lambda: binrules.score(spec, data))
+    wider = data.assign(
+        day=np.datetime64("2025-01-01") + random.integers(0, 365, rows).astype("timedelta64[D]"),
+        customer=random.integers(0, rows // 2, rows),
+        group=pd.Categorical.from_codes(random.integers(0, 3, rows), ["a", "b", "c"]),
+        amount=random.uniform(100, 5_000, rows),
+    )
     jobs = {
         "`evaluate`": lambda: binrules.evaluate(spec, data),
         "`evaluate`, finding the holdout": lambda: binrules.evaluate(split, data),
-        "`evaluate` by month": lambda: binrules.evaluate(spec, dated, by="day"),
+        "`evaluate` by month": lambda: binrules.evaluate(spec, wider, by="day"),
         "`evaluate` with migration": lambda: binrules.evaluate(
-            spec, dated, id_column="customer", date_column="day"
+            spec, wider, id_column="customer", date_column="day"
         ),
+        "`evaluate` by group": lambda: binrules.evaluate(spec, wider, group="group"),
+        "`diff` of a challenger": lambda: binrules.diff(spec, challenger, data),
+        "`calibrate`": lambda: binrules.calibrate(spec, data, rate=0.05, slope=True),
+        "`cutoff`": lambda: binrules.cutoff(spec, data, gain=1, loss=5),
+        "`cutoff` with amounts": lambda: binrules.cutoff(spec, wider, gain=400, loss="amount"),
+        "`cutoff`, finding the holdout": lambda: binrules.cutoff(split, data, gain=1, loss=5),
     }
+    other, theirs = "0.2.0's `evaluate`", released_evaluate(rows, features)
+    if theirs is None:
+        other, theirs = "our `evaluate`", best_time(jobs["`evaluate`"])
     for name, job in jobs.items():
-        report(f"{name}, {rows:,} × {features}", best_time(job, 3), "our `score`", scoring)
+        ours = best_time(job)
+        said = f"{name}, {rows:,} × {features}: {ours / theirs:.1f} times as long"
+        report(said, ours, other, theirs, goal=1 / 3)
+    some, cutoff = data[:10_000], binrules.score(spec, data).median()
+    ways = dict.fromkeys((each.name for each in spec.features[:5]), "any")
+    seconds = best_time(lambda: binrules.recourse(spec, some, ways, cutoff=cutoff))
+    report(f"`recourse` by 5 features, {len(some):,} rows", seconds, other, theirs)
+
+
+def released_evaluate(rows: int, features: int) -> float | None:
+    """Time the `evaluate` of the binrules in the folder BINRULES_RELEASED, if that is set."""
+    if not (folder := os.environ.get("BINRULES_RELEASED")):
+        return None
+    program = (
+        "import binrules; from benchmarks.common import best_time, numeric_table; "
+        f"data = numeric_table({rows}, {features}); spec = binrules.fit(data, target='bad'); "
+        "print(best_time(lambda: binrules.evaluate(spec, data), 9))"
+    )
+    paths = {"PYTHONPATH": os.pathsep.join([folder, str(ROOT)])}
+    return float(subprocess.check_output([sys.executable, "-Pc", program], env=os.environ | paths))
 
 
 def main() -> None:

@@ -161,6 +161,13 @@ def decision_documents(draw):
     if draw(st.integers(0, 3)):
         spec["scaling"] = {"pdo": 20, "base_score": 0, "base_odds": 19}
         spec["bands"] = [{"name": "decline", "below": 0}, {"name": "approve"}]
+        if draw(st.booleans()):
+            spec["calibration"] = {"pdo": 17.5, "base_score": 1, "base_odds": 7.25, "floor": 0.1}
+            cuts = enumerate(sorted(draw(st.lists(points, max_size=3, unique=True))))
+            ends = [{"upto" if at % 2 else "below": cut} for at, cut in cuts] + [{}]
+            spec["grades"] = [
+                e | {"name": f"G{at}", "pd": (5 - at) / 10} for at, e in enumerate(ends)
+            ]
     rules = enumerate(draw(st.lists(conditions, max_size=3)))
     if policy := [
         {"when": written(when), "decision": draw(st.sampled_from(["refer", "decline"]))}

@@ -68,11 +68,16 @@ def applicants(data: OpenData, side: Literal["training", "holdout"]) -> Sample:
 
 
 def unseen_applicants(data: OpenData) -> tuple[Role, Sample]:
-    """Return the holdout's applicants if this is the data of the fit, and else every row."""
-    rows = data.every_row()
-    if len(rows.classes) > 1 and fitted_split(data.spec, data, int(rows.class_rows[:2].sum())):
+    """Return the holdout's applicants if this is the fit's data, else every row, and their role."""
+    spec, rows = data.spec, data.every_row()
+    if len(rows.classes) == 1:
+        return "data", rows
+    if fitted_split(spec, data, size := int(rows.class_rows[:2].sum())):
         return "holdout", applicants(data, "holdout")
-    return "data", rows
+    sizes = [each.rows for each in measured_samples(spec)]
+    if sizes and size not in (*sizes, sum(sizes)):  # This spares a scan.
+        return "data", rows
+    return role_of(spec, rows, rows.scores(lower(spec)).labelled), rows
 
 
 def _could_hold_the_split(spec: Spec, holdout: Holdout, rows: int) -> bool:

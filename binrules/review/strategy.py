@@ -17,11 +17,12 @@ from binrules.files import PathLike
 from binrules.formulas.forms import Call, Finite, IsNull, Name, Number
 from binrules.public import public
 from binrules.render.chart import NAVY, RED, SERIES, Axis, Chart, Line
-from binrules.render.grid import Field, Grid, filled, ratio
+from binrules.render.grid import SHARE, Field, Grid, filled, ratio
 from binrules.render.page import Page, Section
 from binrules.render.result import Result, Tables
 from binrules.render.saving import write_page
 from binrules.review.approvals import Approvals
+from binrules.review.evaluation.tables import sample_notes
 from binrules.rules import Card, Derived, Value, lower
 from binrules.spec import Spec, fingerprint, from_dict, to_dict
 from binrules.spec.fields import plain_number
@@ -208,9 +209,10 @@ def cutoff(
         profits = tally.amounts(opened, gain, _GOODS) - tally.amounts(opened, loss, _BADS)
     cutoffs = _cutoffs(scores, counts, profits)
     notes = opened.coverage.sentences() if opened.coverage else []
+    notes += sample_notes([sample])
     if card.policy:
         ruled = counts[~np.isfinite(scores)].sum() / counts.sum()
-        notes.append(f"Policy rules decide {ruled:.1%} of the rows, whatever the cut-off.")
+        notes.append(f"Policy rules decide {SHARE.show(ruled)} of the rows, whatever the cut-off.")
     if is_labelled and (unknown := counts[:, 2:].sum() / counts.sum()):
         notes.append(
             f"{unknown:.1%} of the rows have no outcome, and count only as approved or not."

@@ -82,7 +82,7 @@ def _challenge_section(diff: Diff) -> Section:
 def _recourse_section(found: Recourse) -> Section:
     """Count the rows by the features that they would have to change. No single row is shown."""
     ways = Counter(
-        ", ".join(sorted(change.feature for change in route.changes))
+        ", ".join(sorted(move.name for move in route.moves))
         or ("(decided by a policy rule)" if route.rule else "(out of reach)")
         for route in found.routes
     )

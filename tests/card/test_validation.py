@@ -2,6 +2,7 @@
 
 import json
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,6 +132,23 @@ def test_each_group_is_measured_alone(loans):
     assert north.gini_std_error == approx(binrules.evaluate(spec, own).gini_std_error)
     assert (missing.group, missing.rows, missing.gini) == ("(missing)", 3, None)
     json.dumps(found.to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize("where", ["frame", "file", "database"])
+def test_migration_tells_long_ids_apart(where, tmp_path):
+    bins = [{"upto": 0, "points": 0}, {"points": 9}]
+    feature = {"name": "x", "kind": "numeric", "bins": bins, "missing": {"points": 0}}
+    spec = from_dict({"format": 2, "name": "a", "features": [feature]})
+    ids, days = [10**18 + 1] * 2 + [10**18 + 2] * 2, ["2025-01-01", "2025-02-01"] * 2
+    rows = data = pd.DataFrame({"id": ids, "day": days, "x": [0, 1, 1, 0], "bad": [1, 0, 0, 1]})
+    with duckdb.connect() as db:
+        if where == "file":
+            rows.to_csv(data := tmp_path / "rows.csv", index=False)
+        elif where == "database":
+            db.from_df(rows).create("rows")
+            data = binrules.DatabaseTable(db, "rows")
+        found = binrules.evaluate(spec, data, "bad", id_column="id", date_column="day")
+    assert found.migration.counts == [[0, 1], [1, 0]]
 
 
 def test_migration_compares_each_ids_first_and_last_date():

@@ -100,6 +100,12 @@ def test_rows_without_outcomes_give_approval_rates(card, rows):
     assert (found.chosen.event_rate, found.chosen.approval_rate >= 0.5) == (None, True)
 
 
+def test_cutoffs_on_the_training_rows_are_called_optimistic(card, rows):
+    seen, fresh = (binrules.cutoff(card, each) for each in (rows, rows[:3_000]))
+    assert (seen.sample, fresh.sample) == ("training", "data")
+    assert "optimistic" in seen.notes[0]
+
+
 def test_the_data_of_the_fit_gives_its_holdout(rows):
     card = binrules.fit(rows, "bad", features=["x", "y"], test_share=0.25)
     found = binrules.cutoff(card, rows)
@@ -155,6 +161,9 @@ def test_each_groups_treatment_agrees_with_the_rows(card, rows):
     known = rows.bad.notna()
     in_b = known & (rows.side == "b")
     assert b.auc == pytest.approx(roc_auc_score(rows.bad[in_b], -scored.score[in_b]))
+    chances = binrules.score(card, rows, emit=["probability"]).probability
+    shown = binrules.evaluate(card, rows, group="side").to_frame("fairness")
+    assert shown.predicted_rate[1] == pytest.approx(chances[in_b].mean())
     (without_x,) = (each for each in found.omissions if each.feature == "x")
     auc = roc_auc_score(rows.bad[known], -scored.y_points[known])
     assert without_x.gini == pytest.approx(2 * auc - 1)

@@ -122,6 +122,8 @@ def _counting_jobs(rows):
     binrules.fit(rows, "bad", features=["price"], test_share=0.3)
     binrules.monitor(spec, rows, by="day", period="month")
     binrules.diff(spec, _card(), rows)
+    binrules.evaluate(_card(), rows, group="flag", id_column="grade", date_column="day")
+    binrules.cutoff(_card(), rows, gain=1, loss="w")
 
 
 def _very_many_values(rows):

@@ -18,6 +18,7 @@ from binrules.metrics import ScoreTable, sum_by
 from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules, Tree
 from binrules.scoring import Numbers, Texts, leaf_table, look_up
+from binrules.scoring.matching import BLOCK_ROWS
 
 IdPair = tuple[int, int]
 
@@ -113,12 +114,20 @@ def count_pairs(
 
     The codes run from 0 to `height` - 1, and to `width` - 1.
     """
-    joint = first.astype(code_type(height * width)) * width
-    np.add(joint, second, out=joint, casting="unsafe")
-    pairs, codes = (
-        (np.arange(height * width), joint) if height * width <= len(joint) else ranked(joint)
-    )
-    counts = cross_count(codes, len(pairs), labels)[0]
+    size = height * width
+
+    def joint(rows: Any) -> NDArray[Any]:
+        codes = first[rows].astype(code_type(size))
+        codes *= width
+        return np.add(codes, second[rows], out=codes, casting="unsafe")
+
+    if size > len(first):
+        pairs, codes = ranked(joint(slice(None)))
+        counts = cross_count(codes, len(pairs), labels)[0]
+    else:  # Working space for a block is reused, where that for all rows costs page faults.
+        pairs, step = np.arange(size), max(2 * BLOCK_ROWS, 16 * size)
+        blocks: Any = (slice(start, start + step) for start in range(0, len(first), step))
+        counts = reduce(np.add, (cross_count(joint(e), size, labels.take(e))[0] for e in blocks))
     seen = np.flatnonzero(reduce(np.add, counts.T))
     return *np.divmod(pairs[seen], width), counts[seen]
 

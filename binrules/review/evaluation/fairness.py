@@ -223,7 +223,7 @@ def treatment_grid(fairness: Fairness | None) -> Grid:
         Field("score_difference", "Score SD", "shift"),
         AUC,
         replace(EVENT_RATE, heading="Rate"),
-        PREDICTED,
+        replace(PREDICTED, key="predicted_rate", heading="PD"),
         Field("jeffreys", "Jeffreys", "p"),
     ]
     note = (

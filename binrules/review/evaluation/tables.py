@@ -159,6 +159,8 @@ def grades(sample: Measures) -> Grid:
     """Give a line to each grade, the riskiest first, with the tests of its PD."""
     rows = [vars(each) for each in sample.grades]
     fields = [Field("grade", GRADE_HEADINGS[sample.graded_by]), *filled(_GRADES, rows)]
+    if sum(each.rows for each in sample.grades) != sample.rows:
+        fields = [replace(each, heading="Weight") if each is ROWS else each for each in fields]
     return Grid(f"Grades: {sample.sample}", fields, rows)
 
 
