@@ -6,6 +6,7 @@ import pyarrow.csv
 import pytest
 
 import binrules
+from tests.engines import on_every_engine
 from tests.scale.rows import frame, loaded
 
 pytestmark = pytest.mark.filterwarnings("ignore::binrules.BinrulesWarning")
@@ -62,6 +63,7 @@ def assert_same(card, columns, rows):
         pd.testing.assert_frame_equal(ours, theirs)
 
 
+@on_every_engine
 def test_a_database_gives_the_same(engine, card, columns):
     with loaded(engine, columns) as rows:
         assert_same(card, columns, rows)

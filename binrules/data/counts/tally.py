@@ -119,7 +119,8 @@ def count_pairs(
     def joint(rows: Any) -> NDArray[Any]:
         codes = first[rows].astype(code_type(size))
         codes *= width
-        return np.add(codes, second[rows], out=codes, casting="unsafe")
+        np.add(codes, second[rows], out=codes, casting="unsafe")
+        return codes
 
     if size > len(first):
         pairs, codes = ranked(joint(slice(None)))
