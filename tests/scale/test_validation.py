@@ -72,3 +72,16 @@ def test_a_database_gives_the_same(engine, card, columns):
 def test_a_large_file_gives_the_same(card, columns, as_large, tmp_path):
     pyarrow.csv.write_csv(frame(columns), tmp_path / "rows.csv")
     as_large(lambda: assert_same(card, columns, tmp_path / "rows.csv"))
+
+
+def test_long_ids_in_a_large_file_must_be_read_as_text(card, columns, as_large, tmp_path):
+    long = {"customer": ("bigint", [10**18 + each for each in columns["customer"][1]])}
+    pyarrow.csv.write_csv(frame(columns | long), path := tmp_path / "rows.csv")
+
+    def moves(rows):
+        return binrules.evaluate(card, rows, id_column="customer", date_column="day").migration
+
+    with pytest.raises(binrules.BinrulesError, match="too long to tell apart"):
+        as_large(lambda: moves(path))
+    as_text = as_large(lambda: moves(binrules.DataFile(path, text=["customer"])))
+    assert np.allclose(as_text.counts, moves(frame(columns)).counts)

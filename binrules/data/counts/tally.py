@@ -18,7 +18,7 @@ from binrules.metrics import ScoreTable, sum_by
 from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules, Tree
 from binrules.scoring import Numbers, Texts, leaf_table, look_up
-from binrules.scoring.matching import BLOCK_ROWS
+from binrules.scoring.columns import BLOCK_ROWS
 
 IdPair = tuple[int, int]
 
@@ -117,7 +117,7 @@ def count_pairs(
     size = height * width
 
     def joint(rows: Any) -> NDArray[Any]:
-        codes = first[rows].astype(code_type(size))
+        codes: NDArray[Any] = first[rows].astype(code_type(size))
         codes *= width
         np.add(codes, second[rows], out=codes, casting="unsafe")
         return codes

@@ -8,6 +8,7 @@ import numpy as np
 from binrules.data.counts.moves import id_type
 from binrules.data.database.grouping import Selection, double, fetched_numbers
 from binrules.data.database.relation import Key
+from binrules.errors import DataError
 from binrules.scoring import Numbers
 from binrules.targets.sql.dialect import Dialect
 
@@ -45,6 +46,8 @@ def count_grade_moves(
     has_id = "r.b_id IS NOT NULL"
     if not ids.is_text and dialect.numbers.is_nan:
         has_id += f" AND NOT ({dialect.numbers.is_nan.format('r.b_id')})"
+    # A file comes to the engine as doubles, so there such ids can only be refused.
+    size_of_id = "ABS(g.b_id)" if relation.is_in_process and not ids.is_text else "0"
     cast = dialect.numbers.cast.format
 
     def query(source: str) -> str:
@@ -61,16 +64,22 @@ def count_grade_moves(
         by_id = (
             f"SELECT MIN(g.b_day * {size} + g.b_grade) - MIN(g.b_day) * {size} AS b_first, "
             f"MAX(g.b_day) * {size} - MAX(g.b_day * {size} - g.b_grade) AS b_last, "
-            f"AVG(g.b_weight) AS b_mean\nFROM (\n{graded}) g\n"
+            f"AVG(g.b_weight) AS b_mean, MAX({size_of_id}) AS b_size\nFROM (\n{graded}) g\n"
             "GROUP BY g.b_id, g.b_exact\nHAVING MIN(g.b_day) < MAX(g.b_day)"
         )
         return (
             f"SELECT {cast('m.b_first')} AS g_first, {cast('m.b_last')} AS g_last, "
-            f"SUM(m.b_mean) AS f_weight\nFROM (\n{by_id}) m\nGROUP BY m.b_first, m.b_last"
+            f"SUM(m.b_mean) AS f_weight, MAX(m.b_size) AS f_size\nFROM (\n{by_id}) m\n"
+            "GROUP BY m.b_first, m.b_last"
         )
 
     reads = Key.built_on("", ids, exact, day, score, weight, *selection.conditions).reads
-    first, last, weights = map(fetched_numbers, relation.fetch(query, reads) or [()] * 3)
+    first, last, weights, sizes = map(fetched_numbers, relation.fetch(query, reads) or [()] * 4)
+    if (sizes >= 2**53).any():
+        raise DataError(
+            f"The ids in {id_column!r} are too long to tell apart as numbers in so large a file. "
+            "Read them as text, with --text (in Python, DataFile's text=)."
+        )
     moves = np.zeros((size, size))
     moves[first.astype(np.intp), last.astype(np.intp)] = weights
     return moves
