@@ -167,7 +167,9 @@ def report(
             source=file.name if file else None,
             drift=monitor(spec, opened, all_rows=all_rows, **grouping, **limits),
             challenge=None if champion is None else diff(champion, spec, opened, all_rows=all_rows),
-            recourse=None if can_change is None else _recourse(opened, can_change, found.strategy),
+            recourse=None
+            if can_change is None
+            else _recourse(opened, can_change, found.strategy, id_column),
         )
     write_page(model_page(spec, steps, found), path)
 
@@ -199,13 +201,16 @@ def _with_outcomes(
 
 
 def _recourse(
-    data: OpenData, can_change: Mapping[str, str] | Iterable[str], strategy: Strategy | None
+    data: OpenData,
+    can_change: Mapping[str, str] | Iterable[str],
+    strategy: Strategy | None,
+    id_column: str | None,
 ) -> Recourse:
     """Find the ways to the chosen cut-off or, if none was chosen, to the highest band."""
     chosen = strategy.chosen.cutoff if strategy and strategy.chosen else None
     if chosen is None and not data.spec.bands:
         raise BinrulesError("Recourse needs bands, or a goal such as an approval rate.")
-    return recourse(data.spec, data, can_change, cutoff=chosen)
+    return recourse(data.spec, data, can_change, cutoff=chosen, id_column=id_column)
 
 
 def model_page(spec: Spec, trail: Trail | None, validation: Validation) -> Page:
