@@ -1,8 +1,10 @@
-"""The whole `fit`: its speed beside optbinning's Scorecard, and its memory on a wide table."""
+"""The whole `fit`: its speed beside `fit_bins` and optbinning, and its memory on a wide table."""
 
 import tracemalloc
 import warnings
 from functools import partial
+
+import numpy as np
 
 import binrules
 from benchmarks.common import best_time, in_peer, numeric_table, report
@@ -16,6 +18,23 @@ def beside_optbinning(rows: int, goal: float | None) -> None:
         assert binrules.evaluate(fit(), frame).auc > 0.75
         job = f"Fit a card, {rows:,} × 20, points={points}"
         report(job, best_time(fit), "optbinning", theirs, goal if points == "woe" else None)
+
+
+def beside_fit_bins() -> None:
+    frame = numeric_table(1_000_000)
+    spread = np.random.default_rng(0).uniform(0.5, 2, len(frame))
+    weighted = partial(binrules.fit_bins, target="bad", weight="w")
+    jobs = {
+        "Fit a card, 1,000,000 × 20": (partial(binrules.fit, frame, "bad"), 2.5),
+        "Fit bins with weights": (partial(weighted, frame.assign(w=spread)), 2),
+        "With a weight for each class": (
+            partial(weighted, frame.assign(w=20 - 19 * frame["bad"])),
+            1.2,
+        ),
+    }
+    plain = best_time(partial(binrules.fit_bins, frame, "bad"), repeats=9)
+    for name, (job, most) in jobs.items():
+        report(name, best_time(job, repeats=9), "plain `fit_bins`", plain, 1 / most)
 
 
 def wide() -> None:
@@ -35,6 +54,7 @@ def wide() -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore", binrules.BinrulesWarning)
+    beside_fit_bins()
     beside_optbinning(10_000, None)
     beside_optbinning(1_000_000, 10)
     wide()

@@ -42,7 +42,7 @@ def numbers() -> None:
         report(f"Score {ROWS:,} rows, {kind}", seconds, "optbinning", optbinning["score"], goal)
     for kind in ("pandas", "Polars"):
         seconds = best_time(partial(binrules.score, spec, frames[kind][:1]), repeats=1000)
-        goal = 30 if kind == "pandas" else None
+        goal = 47 if kind == "pandas" else None
         report(f"Score a one-row frame, {kind}", seconds, "optbinning", optbinning["row"], goal)
 
 

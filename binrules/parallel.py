@@ -12,12 +12,12 @@ R = TypeVar("R")
 
 # Below this, handing the GIL back and forth costs more than the second core gains.
 _FEWEST_ROWS = 50_000
-_MOST_THREADS = 8
+MOST_THREADS = 8
 
 
 def map_columns(work: Callable[[T], R], items: Iterable[T], rows: int) -> Iterator[R]:
     """Apply `work` to each item in threads, and yield the results in order, holding only a few."""
-    threads = 1 if rows < _FEWEST_ROWS else min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = 1 if rows < _FEWEST_ROWS else min(os.cpu_count() or 1, MOST_THREADS)
     if threads == 1:
         yield from map(work, items)
         return

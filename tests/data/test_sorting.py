@@ -3,11 +3,14 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.sorting import factorize, stable_order, sum_by_cell
+from binrules.data.open import open_source
 
 NEIGHBOURS = st.integers(-40, 40).map(lambda steps: (-1) ** steps * (1 + steps * 2.0**-52))
 VALUES = st.lists(st.floats() | NEIGHBOURS | st.sampled_from([0.0, -0.0, -np.nan])).map(np.array)
@@ -35,3 +38,19 @@ def test_sums_are_the_exact_ones_in_any_order(spread):
     exact = [math.fsum(figures[cells == cell]) for cell in range(6)]
     for order in (np.arange(len(cells)), figures.argsort()):
         assert sum_by_cell(cells[order], figures[order], 6).tolist() == exact
+
+
+@pytest.mark.parametrize("decimals", [1, 4, 6, 15])
+@pytest.mark.parametrize("target_kind", ["binary", "fraction"])
+def test_a_weighted_column_is_counted_by_value_however_tied(decimals, target_kind):
+    random, rows = np.random.default_rng(decimals), 70_000
+    x = np.where(random.random(rows) < 0.05, np.nan, random.normal(size=rows).round(decimals))
+    y = random.random(rows) if target_kind == "fraction" else random.integers(2, size=rows)
+    weights, labelling = random.random(rows), Labelling.of(None, None, target_kind)
+    sample = open_source({"x": x, "y": y, "w": weights}).labelled("y", labelling, "w")
+    found = sample.counter({}).distribution("x")
+    parts = pd.DataFrame({"goods": weights * (1 - y), "bads": weights * y})
+    expected = parts.groupby(x).sum()
+    assert np.array_equal(found.values, expected.index)
+    assert np.allclose(found.table, expected, rtol=1e-13, atol=0)
+    assert np.allclose(found.missing, parts[np.isnan(x)].sum(), rtol=1e-13, atol=0)

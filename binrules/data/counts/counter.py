@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules import losses
-from binrules.data.columns.arrays import code_type
+from binrules.data.columns.arrays import code_type, ranked
 from binrules.data.columns.cleanings import for_type
 from binrules.data.columns.table import ColumnType, Rows, Table
 from binrules.data.counts.distributions import Distribution, SortedRows, ValueCounts
 from binrules.data.counts.effective_rows import effective_number
 from binrules.data.counts.labelling import LabelSummary
 from binrules.data.counts.labels import Labels
-from binrules.data.counts.sorting import Positions, factorize, group_by_value, sum_by_cell
+from binrules.data.counts.sorting import Groups, Positions, factorize, group_by_value, sum_by_cell
 from binrules.data.counts.tally import cross_count
 from binrules.errors import DataError
 from binrules.parallel import map_columns
@@ -27,6 +27,9 @@ from binrules.stats import Floats, significant, tidy_counts
 
 T = TypeVar("T")
 Category = bool | float | str
+
+# From this many distinct values for each row, it pays to add up only the rows that tie.
+_MOSTLY_DISTINCT = 0.8
 
 
 @dataclass(frozen=True)
@@ -291,8 +294,7 @@ class RowCounter(Counter):
             self.is_weighted and not np.allclose(weights, self.row_weights, atol=0)
         ):
             groups = group_by_value(self._kept(values))
-            table = self._count(groups.codes, len(groups.distinct), groups.order)
-            return ValueCounts(groups.distinct, table[1:], table[0].copy(), self.row_weights)
+            return ValueCounts(groups.distinct, *self._count_groups(groups), self.row_weights)
         values = np.ascontiguousarray(values)
         by_class = [rows if rows is None else _sorted(values, rows) for rows in self.class_rows]
         return SortedRows(_sorted(values, self.kept), by_class, weights)
@@ -324,6 +326,33 @@ class RowCounter(Counter):
 
     def _kept(self, column: NDArray[Any]) -> NDArray[Any]:
         return column if self.kept is None else look_up(np.ascontiguousarray(column), self.kept)
+
+    def _count_groups(self, groups: Groups) -> tuple[Floats, Floats]:
+        """Count each distinct value's rows by class, and then the missing ones."""
+        size, order = len(groups.distinct), groups.order
+        if order is None or size < _MOSTLY_DISTINCT * self.rows:
+            table = self._count(groups.codes, size, order)
+            return table[1:], table[0].copy()
+        # Most values have one row, whose weight needs no adding.
+        present = np.count_nonzero(groups.codes)
+        codes, gaps = groups.codes[:present], order[present:]
+        repeats = np.flatnonzero(codes[1:] == codes[:-1]) + 1
+        firsts = np.delete(order[:present], repeats) if len(repeats) else order[:present]
+        table = self._weights_by_class.take(firsts, axis=1, mode="wrap").T
+        is_tied = np.zeros(present, np.bool_)
+        is_tied[repeats] = is_tied[repeats - 1] = True
+        tied = np.flatnonzero(is_tied)
+        shared, places = ranked(codes[tied])
+        table[shared - 1] = self._count(places + 1, len(shared), order[tied])[1:]
+        return table, self._count(np.zeros(len(gaps), np.int8), 0, gaps)[0]
+
+    @cached_property
+    def _weights_by_class(self) -> Floats:
+        """The weight that each row gives to each class, by class and then by row."""
+        labels = self.labels
+        if labels.fractions is not None:
+            return np.array(labels.parts)
+        return np.array([(labels.codes == at) * labels.weights for at in range(len(self.classes))])
 
     def _count(self, codes: NDArray[Any], size: int, order: Positions | None = None) -> Floats:
         """Count by code and class. Code 0 is missing, and the levels count from 1.

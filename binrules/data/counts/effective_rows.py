@@ -16,6 +16,7 @@ from binrules.stats import Floats, kish, significant
 _GRID = 2.0**-20
 # Rounding to this many digits removes the noise of adding weights in one order or another.
 _DIGITS = 8
+_BLOCK_LINES = 2**15  # So many stay in cache.
 
 
 def effective_number(rows: Floats, squared_shares: Floats) -> Floats:
@@ -40,9 +41,9 @@ def as_rows(weights: Floats, row_weights: Floats | float) -> Floats:
 def cumulative_rows(table: Floats, row_weights: Floats) -> Floats:
     """Return the effective rows before each line of a table of weights by class, and after all."""
     steps = np.zeros(len(table) + 1)
-    for weights, row_weight in zip(table.T, row_weights, strict=True):
-        steps[1:] += weights / (row_weight * _GRID)
-    np.rint(steps, out=steps)
+    for start in range(0, len(table), _BLOCK_LINES):
+        block = slice(start, start + _BLOCK_LINES)
+        steps[1:][block] = np.rint(sum(map(np.divide, table[block].T, row_weights * _GRID)))
     # Whole numbers are added up several times faster than doubles, as long as they fit.
     whole: NDArray[Any] = steps.astype(np.int64) if steps.sum() < 2.0**62 else steps
     np.multiply(whole.cumsum(out=whole), _GRID, out=steps)

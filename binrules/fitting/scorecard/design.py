@@ -2,9 +2,9 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.losses import squared_errors
-from binrules.parallel import map_columns
+from binrules.parallel import MOST_THREADS, map_columns
 from binrules.stats import Floats
 
 # A block of narrow rows stays in cache; wide rows need a longer one to keep BLAS busy.
@@ -25,9 +25,9 @@ _MOST_PAIRED_OUTCOMES = 128
 _MOST_PACKED_OUTCOMES = 2**13
 _FEWEST_ROWS_PER_OUTCOME = 32
 # So many rows of each class give the information to within a few per cent.
-_FEWEST_THINNED_ROWS = 25_000
+_FEWEST_THINNED_ROWS = 2**15
 _THINNED_ROWS_PER_COLUMN = 500
-_LEAST_THINNING = 8
+_LEAST_THINNING = 6
 # Keeps `exp` finite after a step that went much too far.
 _LONGEST_ODDS = 500
 # Keeps the variance of a perfect fit invertible.
@@ -203,12 +203,21 @@ class Design:
         if width == 1 + len(self.terms):
             kind, longest = _Widened, max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS)
         count = math.ceil(rows / longest)
-        blocks = (slice(rows * at // count, rows * (at + 1) // count) for at in range(count))
-        parts = map_columns(lambda block: work(kind(self.terms, block), block), blocks, rows)
-        totals = list(next(parts))
-        for part in parts:
-            totals = list(map(operator.iadd, totals, part))
-        return totals
+        blocks = [slice(rows * at // count, rows * (at + 1) // count) for at in range(count)]
+
+        def work_through(share: list[slice]) -> Any:
+            return _added(work(kind(self.terms, block), block) for block in share)
+
+        shares = (blocks[at::MOST_THREADS] for at in range(min(count, MOST_THREADS)))
+        return _added(map_columns(work_through, shares, rows))
+
+
+def _added(results: Iterator[Sequence[Any]]) -> list[Any]:
+    """Add up the results' first items, their second, and so on."""
+    totals = list(next(results))
+    for result in results:
+        totals = list(map(operator.iadd, totals, result))
+    return totals
 
 
 def _packed(terms: Sequence[Term], most_outcomes: int) -> list[Term]:
@@ -221,7 +230,8 @@ def _packed(terms: Sequence[Term], most_outcomes: int) -> list[Term]:
             packs.append([])
             outcomes = term.basis.shape[1]
         packs[-1].append(term)
-    return [reduce(_merged, pack) for pack in packs]
+    rows = len(terms[0].positions) if terms else 0
+    return list(map_columns(partial(reduce, _merged), packs, rows))
 
 
 def _merged(first: Term, second: Term) -> Term:
