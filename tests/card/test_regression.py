@@ -221,3 +221,12 @@ def test_separation_is_found_in_a_large_design(shape, every):
     found = regress(Design(terms, design.signs, None), range(len(terms)))
     assert found.separated
     assert np.abs(found.coefficients).max() < 20
+
+
+def test_the_number_of_threads_changes_no_bit(monkeypatch):
+    found = set()
+    for threads in (1, 3):
+        monkeypatch.setattr("os.cpu_count", lambda threads=threads: threads)
+        model = regress(tall_or_wide(210_000, 6)[0], range(6))
+        found.add((model.coefficients.tobytes(), model.information.tobytes()))
+    assert len(found) == 1
