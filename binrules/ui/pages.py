@@ -160,7 +160,7 @@ class Pages:
         saved = self.bench.lineage.measured
         shared = {"place": place, "saved": saved, "count": ROWS.show, "share": SHARE.show}
         shared["rate_name"] = "mean loss" if saved.is_loss else "event rate"
-        return fill(template, **HELPERS, **shared, **context)
+        return fill(template, **HELPERS | shared | dict(context))
 
     def _settled(self, place: Place) -> Place:
         """Give a place the segment and the feature that it leaves out."""
