@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -230,13 +230,16 @@ def _regular(content: bytes, lines: int) -> Any:
 def _schema(lines: Iterable[str]) -> Any:
     """Return a type for each key of these lines, or None if it isn't that simple."""
     try:
-        row_type = pa.infer_type(list(map(json.loads, lines)))
+        rows = list(map(json.loads, lines))
+        row_type = pa.infer_type(rows)
     except (ValueError, RecursionError, pa.ArrowException):
         return None
-    if not pa.types.is_struct(row_type):
+    if not all(isinstance(each, dict) for each in rows):
         return None
-    schema = pa.schema(row_type)
-    return schema if len(set(map(folded, schema.names))) == len(schema) else None
+    keys = dict.fromkeys(chain.from_iterable(rows))  # Older releases of Arrow sort them.
+    return (
+        pa.schema(map(row_type.field, keys)) if len(set(map(folded, keys))) == len(keys) else None
+    )
 
 
 def _most_cells(schema: Any, content: bytes, lines: int) -> int:
