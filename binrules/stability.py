@@ -69,12 +69,14 @@ class Periods:
             return None
         return float(chances[worst]), f"in {self.names[worst]}"
 
-    def unstable_effect(self, table: Floats) -> str | None:
+    def unstable_effect(self, table: Floats, part: Floats | None = None) -> str | None:
         """Say that a feature's effect flips or fades, if it does so beyond chance.
 
-        The effect is the slope of a period's log-odds on the overall WOE.
+        The effect is the slope of a period's log-odds on the overall WOE, or on a `part` of it.
         """
-        slopes, precisions = _slopes(table, stats.woe(table.sum(axis=0)))
+        woes = stats.woe(table.sum(axis=0))
+        part = woes if part is None else part
+        slopes, precisions = _slopes(table, part, woes - part)
         if len(self.names) < 2 or precisions.sum() <= _TINY:
             return None
         overall = np.average(slopes, weights=precisions)
@@ -148,13 +150,13 @@ def _chi_square_within_periods(table: Floats) -> tuple[float, int]:
     return float(2 * gain), int(np.count_nonzero(table.any(axis=2))) - len(table)
 
 
-def _slopes(table: Floats, woes: Floats) -> tuple[Floats, Floats]:
+def _slopes(table: Floats, woes: Floats, offsets: Floats) -> tuple[Floats, Floats]:
     """Regress each period's log-odds of a good on WOE. Return the slopes, and 1 / variance."""
     rows, goods = table.sum(axis=2), table[:, :, 0]
     totals = table.sum(axis=1)
     intercepts, slopes = np.log((totals[:, 0] + 0.5) / (totals[:, 1] + 0.5)), np.zeros(len(table))
     for _ in range(_NEWTON_STEPS):
-        chances = (1 + np.tanh((intercepts[:, None] + slopes[:, None] * woes) / 2)) / 2
+        chances = (1 + np.tanh((intercepts[:, None] + slopes[:, None] * woes + offsets) / 2)) / 2
         weights, residuals = rows * chances * (1 - chances), goods - rows * chances
         weight = weights.sum(axis=1) + _TINY
         means = weights @ woes / weight

@@ -129,13 +129,18 @@ class Binning:
     @cached_property
     def unstable_effect(self) -> str | None:
         """Say that the feature's effect fades or flips over its periods, if it does."""
+        return self.unstable_part(None)
+
+    def unstable_part(self, log_odds: stats.Floats | None) -> str | None:
+        """Say the same of these log-odds alone, which are a part of each outcome's WOE."""
         scoring = [each.woe != 0 or each.is_bin for each in self.rules.outcomes]
         if self.stability is None or not any(scoring):
             return None
         tables = self.by_period
         row_weights = self.training.as_known.row_weights if self.training else 1.0
         rows = np.array([*tables.values()])[:, scoring] / row_weights
-        return Periods(list(tables), self.stability.in_order).unstable_effect(rows)
+        part = None if log_odds is None else log_odds[scoring]
+        return Periods(list(tables), self.stability.in_order).unstable_effect(rows, part)
 
     @cached_property
     def neighbours(self) -> list[int]:

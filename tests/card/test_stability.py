@@ -234,3 +234,15 @@ def test_any_holdout_is_in_the_tables_and_charts(fit, segments):
     assert lines["Holdout"].y[:4].tolist() == rates
     edited = binrules.edit(spec, "x", segment=segment).merge(0, 1)
     assert "holdout_rate" not in binrules.binning_table(edited, "x", segment=segment)
+
+
+@pytest.mark.parametrize("late", [1, 0, -0.5])
+def test_a_pair_stays_only_if_its_interaction_holds(late):
+    random = np.random.default_rng(0)
+    (a, b), year = random.normal(size=(2, 18_000)), np.repeat([2020, 2021, 2022], 6_000)
+    risk = 0.8 * (a + b) + 0.6 * a * b * np.where(year == 2022, late, 1) - 1.5
+    bad = random.random(len(a)) < 1 / (1 + np.exp(-risk))
+    data = pd.DataFrame({"a": a, "b": b, "year": year, "bad": bad})
+    spec = binrules.fit(data, "bad", pairs=1, stable_by="year")
+    assert len(spec.features) == (3 if late == 1 else 2)
+    assert all("its effect f" in why for why in reasons(spec).values())

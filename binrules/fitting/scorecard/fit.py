@@ -1,6 +1,6 @@
 """From bins with WOE to a card: select features, regress, scale and measure."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -148,8 +148,7 @@ class _Fit:
 
         by_name = {self.names[at]: np.zeros(len(self.features[at].outcomes)) for at in self.forced}
         by_name |= {self.names[at]: each for at, each in zip(model.kept, log_odds, strict=True)}
-        self._select_pairs(by_name)
-        by_name |= self._pair_log_odds(model.kept, log_odds)
+        by_name |= self._pair_log_odds(by_name)
         draft = scaled(self.spec, by_name, intercept + self.weighted_log_odds, self.options)
         if self.held or self.pairs:
             draft, model = self._around_held(draft, model, intercept, by_name)
@@ -288,26 +287,24 @@ class _Fit:
         shared_rows.round_together(self.shared, by_term, self.options)
         return intercept, list(by_term.values())
 
-    def _select_pairs(self, card: Container[str]) -> None:
-        """Leave out each pair that is unstable, or reads a column beyond `max_features`."""
-        for at, pair in reversed(list(enumerate(self.pairs))):
-            reason = pair.unstable_effect
+    def _pair_log_odds(self, card: dict[str, Floats]) -> dict[str, Floats]:
+        """Fit the pairs on top of the other features, and leave out those that may not stay."""
+        if not self.pairs:
+            return {}
+        offset = np.zeros(len(self.design.signs))
+        for name, table in card.items():
+            offset += table.take(self.design.terms[self.names.index(name)].positions)
+        design = replace(self.design, terms=self.pair_terms, offset=offset)
+        tables = fit_pair_points(design, self.pairs)
+        for at, (pair, table) in enumerate(zip(self.pairs, tables, strict=True)):
+            reason = pair.unstable_effect or pair.unstable_part(table)
             lacked = [each.tested for each in pair.feature.splits() if each.tested not in card]
             if lacked and self.options.max_features:
                 reason = f"it reads {lacked[0]!r}, which max_features leaves out"
             if reason and pair.name not in self.forced_names:
                 self.left_out[pair.name] = reason
                 del self.pairs[at], self.pair_terms[at]
-
-    def _pair_log_odds(self, kept: list[int], log_odds: list[Floats]) -> dict[str, Floats]:
-        """Fit the pairs on top of the other features, whose points stay as they are."""
-        if not self.pairs:
-            return {}
-        offset = np.zeros(len(self.design.signs))
-        for at, table in zip(kept, log_odds, strict=True):
-            offset += table.take(self.design.terms[at].positions)
-        design = replace(self.design, terms=self.pair_terms, offset=offset)
-        tables = fit_pair_points(design, self.pairs)
+                return self._pair_log_odds(card)
         return {pair.name: table for pair, table in zip(self.pairs, tables, strict=True)}
 
     def _record_evidence(self, draft: Draft, model: Regression) -> None:
