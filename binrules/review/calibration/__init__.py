@@ -74,7 +74,9 @@ class Calibrated(Result):
             | {"event_rate": ratio(own[1], own[0] + own[1]) if len(own) > 1 else None}
             for row, own in zip(grid.rows, counts.tolist(), strict=True)
         ]
-        more = filled([ROWS, SHARE, Field("event_rate", "Event rate", "rate")], rows)
+        record = self.spec.evidence and self.spec.evidence.calibration
+        size = ROWS if record and record.rows == counts.sum() else replace(ROWS, heading="Weight")
+        more = filled([size, SHARE, Field("event_rate", "Event rate", "rate")], rows)
         return replace(grid, fields=[*grid.fields, *more], rows=rows)
 
 
