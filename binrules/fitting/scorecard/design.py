@@ -257,7 +257,10 @@ def _sum_by(positions: NDArray[Any], weights: Floats | None, size: int) -> Float
 
 
 class _Widened:
-    """A block as a matrix of doubles, for terms of one column each."""
+    """A block as a matrix of doubles, for terms of one column each.
+
+    Products go through `dot`, since `@` holds the GIL throughout if its result is small.
+    """
 
     def __init__(self, terms: Sequence[Term], block: slice) -> None:
         self.columns = np.empty((1 + len(terms), block.stop - block.start))
@@ -266,10 +269,12 @@ class _Widened:
             term.basis.take(term.positions[block], out=column, mode="wrap")
 
     def log_odds(self, coefficients: Floats) -> Floats:
-        return coefficients @ self.columns
+        found: Floats = coefficients.dot(self.columns)
+        return found
 
     def sums(self, weights: Floats) -> Floats:
-        return self.columns @ weights
+        found: Floats = self.columns.dot(weights)
+        return found
 
     def products(self, weights: Floats | None) -> Floats:
         """Sum the weighted products of every two columns.
@@ -278,7 +283,8 @@ class _Widened:
         """
         if weights is not None:
             self.columns *= np.sqrt(weights)
-        return self.columns @ self.columns.T
+        found: Floats = self.columns.dot(self.columns.T)
+        return found
 
 
 class _Counted:
