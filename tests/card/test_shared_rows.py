@@ -93,3 +93,19 @@ def test_a_database_gives_the_same_points():
     assert [each.all_points() for each in counted.features] == [
         each.all_points() for each in in_memory.features
     ]
+
+
+def test_no_shared_bin_runs_against_its_woe():
+    """Code -1 in `a` is safe only because most of its rows have the far safer code in `b`."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: rng.poisson(1, 20_000) for name in "ab"})
+    in_b = rng.random(len(frame)) < 0.3
+    in_a = rng.random(len(frame)) < np.where(in_b, 0.7, 0.05)
+    log_odds = 0.4 * (frame.a + frame.b) - 2 - 2.5 * in_b + 0.6 * in_a
+    frame.loc[in_a, "a"] = frame.loc[in_b, "b"] = -1
+    frame["bad"] = (rng.random(len(frame)) < 1 / (1 + np.exp(-log_odds))) * 1
+    spec = binrules.fit(frame, "bad")
+    bins, (code,) = spec.feature("a").bins, spec.feature("a").special
+    rows = [sum(each.counts) for each in bins]
+    assert code.woe > np.average([each.woe for each in bins], weights=rows)
+    assert code.points > np.average([each.points for each in bins], weights=rows) - 1

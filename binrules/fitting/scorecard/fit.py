@@ -283,7 +283,9 @@ class _Fit:
                 slope * each.basis[0] for slope, each in zip(slopes, design.terms, strict=True)
             ]
         by_term = dict(zip(model.kept, tables, strict=True))
-        intercept, by_term = shared_rows.refit_shared(whole, self.shared, intercept, by_term)
+        intercept, by_term = shared_rows.refit_shared(
+            whole, self.shared, intercept, by_term, self.options
+        )
         shared_rows.round_together(self.shared, by_term, self.options)
         return intercept, list(by_term.values())
 

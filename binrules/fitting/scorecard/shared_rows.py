@@ -23,6 +23,8 @@ _BEYOND_CHANCE = 25
 _FEWEST_ROWS = 4.5
 # From this correlation, two bins say the same thing.
 _SAME_FACT = 0.7
+# From this one, too few rows tell them apart for either to make up for the other.
+_SAME_ROWS = 0.95
 # Before the data is seen, a bin is expected within this many log-odds of its even share.
 _PRIOR_SPREAD = 1.0
 _BLOCK_ROWS = 2**13
@@ -40,6 +42,7 @@ class SharedBin:
     woe: float
     twins: frozenset[int]
     group: int
+    has_own_rows: bool
 
 
 def find_shared(
@@ -71,8 +74,9 @@ def find_shared(
     overlaps &= terms[:, None] != terms
     are_twins = overlaps & (correlation >= _SAME_FACT)
     groups = (are_twins | np.eye(len(bins), dtype=np.bool_)).argmax(axis=1).tolist()
+    are_own = (~(overlaps & (correlation >= _SAME_ROWS)).any(axis=1)).tolist()
     return [
-        SharedBin(*each, frozenset(terms[are_twins[at]].tolist()), groups[at])
+        SharedBin(*each, frozenset(terms[are_twins[at]].tolist()), groups[at], are_own[at])
         for at, each in enumerate(bins)
         if overlaps[at].any()
     ]
@@ -108,29 +112,39 @@ def counted_once(design: Design, shared: Sequence[SharedBin]) -> Design:
 
 
 def refit_shared(
-    design: Design, shared: Sequence[SharedBin], intercept: float, log_odds: dict[int, Floats]
+    design: Design,
+    shared: Sequence[SharedBin],
+    intercept: float,
+    log_odds: dict[int, Floats],
+    options: CardOptions,
 ) -> tuple[float, dict[int, Floats]]:
     """Fit the shared bins' log-odds together, so that their rows are predicted as observed.
 
-    `log_odds` are by term, and those of every other bin stay as they are.
+    `log_odds` are by term, and those of every other bin stay as they are. Unless points are
+    joint, a bin with rows of its own stays on its WOE's side of its feature's other bins.
     """
     bins = [each for each in shared if each.term in log_odds]
     if not bins:
         return intercept, log_odds
-    start = np.array([intercept, *(_even_share(each, log_odds) for each in bins)])
+    levels, sides = np.array([_among_the_rest(design, each, bins, log_odds) for each in bins]).T
+    shares = np.array([_even_share(each, log_odds) for each in bins])
+    start = np.array([intercept, *sides * (shares - levels)])
+    bounded = np.array([False, *(each.has_own_rows and options.points == "woe" for each in bins)])
+    start[bounded] = start[bounded].clip(0)
     tables = {at: each.copy() for at, each in log_odds.items()}
-    for each in bins:
-        tables[each.term][each.position] = 0
+    for each, level in zip(bins, levels, strict=True):
+        tables[each.term][each.position] = level
     offset = np.zeros(len(design.signs)) if design.offset is None else design.offset.copy()
     for at, table in tables.items():
         offset += table.take(design.terms[at].positions)
-    flags = [_flag(design.terms[each.term], each.position) for each in bins]
+    flags = [
+        _flag(design.terms[e.term], e.position, side) for e, side in zip(bins, sides, strict=True)
+    ]
     precision = np.diag([0, *[_PRIOR_SPREAD**-2] * len(bins)])
-    bounded = np.zeros(len(start), np.bool_)
     flagged = replace(design, terms=flags, offset=offset)
     prior, nearby = Prior(start, precision), flagged.likelihood(start)
     found = maximise(flagged, start, bounded, prior, nearby=nearby).coefficients.round(DECIMALS)
-    for each, value in zip(bins, found[1:], strict=True):
+    for each, value in zip(bins, (levels + sides * found[1:]).round(DECIMALS), strict=True):
         tables[each.term][each.position] = value
     return float(found[0]), tables
 
@@ -158,5 +172,16 @@ def _even_share(shared: SharedBin, log_odds: dict[int, Floats]) -> float:
     return shared.woe / (1 + len(shared.twins & log_odds.keys()))
 
 
-def _flag(term: Term, position: int) -> Term:
-    return Term(term.positions, np.eye(1, term.basis.shape[1], position))
+def _among_the_rest(
+    design: Design, own: SharedBin, shared: Sequence[SharedBin], log_odds: dict[int, Floats]
+) -> tuple[float, float]:
+    """Return the mean log-odds of a feature's unshared bins, and 1 if `own` is safer or -1."""
+    term, table = design.terms[own.term], log_odds[own.term]
+    rows = np.bincount(term.positions, design.weights, len(table))
+    rows[[each.position for each in shared if each.term == own.term]] = 0
+    level, woe = np.average([table, term.basis[0]], 1, rows) if rows.any() else (0, 0)
+    return level, 1 if own.woe > woe else -1
+
+
+def _flag(term: Term, position: int, value: float) -> Term:
+    return Term(term.positions, value * np.eye(1, term.basis.shape[1], position))
