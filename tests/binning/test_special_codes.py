@@ -149,13 +149,14 @@ def with_a_code(goods, bads, columns=("months",)):
     return pd.concat([frame, coded_rows], ignore_index=True)
 
 
+@pytest.mark.parametrize("special", ["auto", [-9], {"no record": [-9, -8]}])
 @pytest.mark.parametrize(("goods", "bads"), [(32, 0), (46, 1), (0, 4), (1, 6)])
-def test_a_code_earns_no_extreme_points_on_luck(goods, bads):
+def test_a_code_earns_no_extreme_points_on_luck(goods, bads, special):
     frame = with_a_code(goods, bads)
-    scores = binrules.score(binrules.fit(frame, "bad"), frame)
+    scores = binrules.score(binrules.fit(frame, "bad", special=special), frame)
     regular = scores[frame["months"] >= 0]
     assert scores.iloc[-1] == (regular.max() if goods > bads else regular.min())
-    asked = binrules.fit_bins(frame, "bad", special_to="own")
+    asked = binrules.fit_bins(frame, "bad", special=special, special_to="own")
     assert asked.feature("months").special[0].as_bin is None
 
 

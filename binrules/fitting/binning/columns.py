@@ -30,7 +30,7 @@ class SpecialGroup:
     name: str | None
     values: list[Category]
     placement: Placement
-    is_by_default: bool = False  # Neither the code nor its place was given.
+    is_by_default: bool = False  # Its place was not given.
 
 
 @dataclass(frozen=True)
@@ -148,8 +148,9 @@ def of_type(items: Sequence[Any], column_type: str) -> list[Any]:
 
 
 def _special_groups(options: FeatureOptions, column_type: str) -> list[SpecialGroup]:
+    is_by_default = "special_to" not in options.model_fields_set
     groups = [
-        SpecialGroup(name, of_type(codes, column_type), placement)
+        SpecialGroup(name, of_type(codes, column_type), placement, is_by_default)
         for name, codes, placement in options.special_groups()
         if placement != "missing"  # Those were missing before any row was counted.
     ]
