@@ -31,6 +31,7 @@ from binrules.fitting.formulas import (
     SettledFormulas,
     columns_read,
     settle_formulas,
+    warn_of_idle_rules,
     with_formula_columns,
 )
 from binrules.fitting.kept_bins import KeptBins, KeptCard
@@ -240,6 +241,7 @@ def _fit(
         fitted, applicants = fit.with_rejects(for_training(rejects, holdout, rows, training))
     else:
         fitted = fit.card()
+    warn_of_idle_rules(fitted.spec, training)
     if population:
         draft = Draft.open(fitted.spec)
         draft.record_population(with_waterfall(population, source, rows, target, weight))
@@ -282,7 +284,7 @@ class _Fit:
         if recipe.derived or recipe.policy or recipe.segments:
             columns = columns_read(recipe.derived, recipe.condition_texts())
             counter = training.counter(needs_of(columns, recipe), recipe.seed)
-            self.formulas = settle_formulas(
+            self.recipe, self.formulas = settle_formulas(
                 recipe, list(self.by_segment.values()), counter, kept.spec if kept else None
             )
         if kept:

@@ -10,16 +10,19 @@ import numpy as np
 from binrules import formulas
 from binrules.data.columns.dates import are_date_numbers, are_dates
 from binrules.data.counts.counter import Category, Counter
-from binrules.data.counts.samples import Source
-from binrules.errors import DataError, hint
+from binrules.data.counts.samples import Sample, Source
+from binrules.data.policy import count_rules_alone
+from binrules.errors import DataError, hint, warn
 from binrules.fitting.binning.columns import Column, of_type, read_as
 from binrules.fitting.binning.options import FeatureOptions, as_cleaned
 from binrules.fitting.binning.special_codes import likely_codes
+from binrules.fitting.compared_codes import CodedColumn
 from binrules.fitting.recipe import Recipe
 from binrules.formulas import Formula, FormulaError
 from binrules.formulas.cleaned_values import check_cleaned
 from binrules.formulas.forms import Text, renamed
-from binrules.rules import Card, Derived, ValueType
+from binrules.rules import Card, Derived, ValueType, lower
+from binrules.rules.labels import values_label
 from binrules.rules.lowering import lower_formulas
 from binrules.scoring import Texts
 from binrules.spec import Spec
@@ -111,26 +114,51 @@ def columns_read(derived: Mapping[str, str], conditions: Mapping[str, str]) -> l
 
 def settle_formulas(
     recipe: Recipe, others: Sequence[Recipe], counter: Counter, kept: Spec | None = None
-) -> SettledFormulas:
+) -> tuple[Recipe, SettledFormulas]:
     """Type the formulas and settle their columns' codes, which `others` may add to.
 
-    A column keeps the codes that it has in the `kept` spec.
+    The recipe comes back with the formulas as the spec stores them.
     """
     inputs, found_codes = settle_inputs(
-        recipe.derived, recipe.condition_texts(), [recipe, *others], counter
+        recipe.derived, recipe.condition_texts(), [recipe, *others], counter, kept
     )
-    for entry in inputs:
-        if kept and (codes := _codes_in(kept, entry["name"])) is not None:
-            entry["special"] = codes
-            if entry["name"] in found_codes:
-                found_codes[entry["name"]] = codes
+    recipe = recipe.with_formula_texts(
+        with_codes_named(recipe.formula_texts(), recipe, inputs, counter)
+    )
     document = {
         "inputs": inputs,
         "derived": [{"name": name, "formula": text} for name, text in recipe.derived.items()],
         "policy": [each.model_dump() for each in recipe.policy],
     }
     card = lower_formulas(document | {"segments": [each.identity() for each in recipe.segments]})
-    return SettledFormulas(document, card, found_codes)
+    return recipe, SettledFormulas(document, card, found_codes)
+
+
+def with_codes_named(
+    texts: Mapping[str, str], recipe: Recipe, inputs: Sequence[dict[str, Any]], counter: Counter
+) -> dict[str, str]:
+    """Return formulas, by their place, with the codes named that their comparisons mean."""
+    texts, values = dict(texts), {f"derived.{name}" for name in recipe.derived}
+    for entry in (each for each in inputs if each["special"] and each["type"] == "number"):
+        name = entry["name"]
+        column = CodedColumn.of(name, entry["special"], counter.distribution(name))
+        for place, text in texts.items():
+            texts[place] = column.with_codes_named(place, text, is_value=place in values)
+    return texts
+
+
+def warn_of_idle_rules(spec: Spec, training: Sample) -> None:
+    """Warn of each policy rule that is true of no row, and name the codes that it can't see."""
+    for rule, counts in zip(spec.policy, count_rules_alone(lower(spec), training), strict=True):
+        if counts.any():
+            continue
+        behind = spec.formulas().columns_behind((), [parsed(rule.when)])
+        unseen = "".join(
+            f" Only =, <> and in see the special codes of {name!r}: {values_label(codes)}."
+            for name, codes in spec.special_codes().items()
+            if codes and name in behind
+        )
+        warn(f"The policy rule {rule.code}, {rule.when!r}, is true of no training row.{unseen}")
 
 
 def _codes_in(spec: Spec, name: str) -> list[Any] | None:
@@ -149,10 +177,12 @@ def settle_inputs(
     condition_texts: Mapping[str, str],
     recipes: Sequence[Recipe],
     counter: Counter,
+    kept: Spec | None = None,
 ) -> tuple[list[dict[str, Any]], dict[str, Sequence[float]]]:
     """Return the entries of `inputs` for the columns that are read, and the codes that were found.
 
-    The first recipe says how a column is read, and each may add codes.
+    The first recipe says how a column is read, and each may add codes. A column keeps the
+    codes that it has in the `kept` spec.
     """
     derived = {name: parsed(text) for name, text in derived_texts.items()}
     conditions = {place: parsed(text) for place, text in condition_texts.items()}
@@ -173,6 +203,10 @@ def settle_inputs(
         if not column.is_categorical and any(each.finds_codes for each in options):
             found_codes[name] = likely_codes(counter.distribution(name))
         codes = sorted({*found_codes.get(name, ()), *_given_codes(column, counter, options)})
+        if kept and (kept_codes := _codes_in(kept, name)) is not None:
+            codes = kept_codes
+            if name in found_codes:
+                found_codes[name] = kept_codes
         cleaning = counter.cleaning_of(name, column.type)
         for place, form in by_place.items():
             with _at(place):

@@ -16,7 +16,7 @@ from binrules.fitting.loss_target import LOSS_DEFAULTS
 from binrules.fitting.recipe import COLUMN_LISTS, SHARED_BY_SEGMENTS, Recipe, build_recipe
 from binrules.fitting.recount import recount_feature, warning_of_calibration
 from binrules.fitting.scorecard.options import NO_HOLDOUT, stored_options
-from binrules.formulas import canonical
+from binrules.formulas.compared_codes import naming_codes_like
 from binrules.rules import lower
 from binrules.spec import Feature, Spec, from_dict, to_dict
 from binrules.spec.cells import every_cell
@@ -159,7 +159,8 @@ class KeptBins:
         binned = [split.tested for each in kept for split in each.splits()]
         behind = self.spec.formulas().names_behind(binned)
         for each in (each for each in self.spec.derived if each.name in behind):
-            if canonical(parsed(recipe.derived[each.name])) != canonical(parsed(each.formula)):
+            given, stored = parsed(recipe.derived[each.name]), parsed(each.formula)
+            if naming_codes_like(given, stored) != stored:
                 raise BinrulesError(
                     f"The kept bins rest on {each.name} = {each.formula}, so that formula can't "
                     "change. Give the new one another name."

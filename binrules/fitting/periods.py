@@ -70,4 +70,5 @@ def with_all_holdouts(bins: Spec, training: Sample, holdout: Sample | None) -> S
 def _worked_out(formulas: dict[str, str], recipe: Recipe, rows: Sample) -> tuple[Derived, ...]:
     alone = recipe.model_copy(update={"derived": formulas, "policy": (), "segments": ()})
     counter = rows.counter(needs_of(columns_read(formulas, {}), alone), alone.seed)
-    return tuple(settle_formulas(alone, [], counter).derived)
+    _, settled = settle_formulas(alone, [], counter)
+    return tuple(settled.derived)

@@ -3,7 +3,7 @@
 from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.samples import Source
 from binrules.fitting.bins import needs_of
-from binrules.fitting.formulas import as_data_names, columns_read, settle_inputs
+from binrules.fitting.formulas import as_data_names, columns_read, settle_inputs, with_codes_named
 from binrules.fitting.recipe import Recipe
 from binrules.spec.evidence import Population
 from binrules.spec.formulas import Formulas, parsed
@@ -22,10 +22,12 @@ def settle_population(recipe: Recipe, source: Source) -> Population | None:
     columns = columns_read(derived, where)
     counter = source.every_row(None, Labelling(), None).counter(needs_of(columns, recipe))
     inputs, _ = settle_inputs(derived, where, [recipe], counter)
+    texts = where | {f"derived.{name}": text for name, text in derived.items()}
+    texts = with_codes_named(texts, recipe, inputs, counter)
     return Population.model_validate(
         {
-            "where": list(where.values()),
+            "where": [texts[place] for place in where],
             "inputs": inputs,
-            "derived": [{"name": name, "formula": text} for name, text in derived.items()],
+            "derived": [{"name": name, "formula": texts[f"derived.{name}"]} for name in derived],
         }
     )

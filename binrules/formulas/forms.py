@@ -1,8 +1,8 @@
 """The forms that a formula is made of. Each is frozen, and equal to any that is built alike."""
 
 import datetime
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, is_dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 NameType = Literal["number", "boolean", "text", "date"]
@@ -158,18 +158,22 @@ def names_read(form: Formula) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each.name for each in walk(form) if isinstance(each, Name)))
 
 
+def map_operands(form: Formula, change: Callable[[Formula], Formula]) -> Formula:
+    """The same form, with what `change` makes of each form directly inside it."""
+
+    def changed(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(changed, part))
+        return change(part) if isinstance(part, Formula) else part
+
+    return type(form)(*map(changed, vars(form).values()))
+
+
 def renamed(form: Formula, names: Mapping[str, str]) -> Formula:
     """The same formula, reading `names[name]` in place of each name that is listed there."""
-
-    def copied(part: Any) -> Any:
-        if isinstance(part, Name):
-            return replace(part, name=names.get(part.name, part.name))
-        if isinstance(part, tuple):
-            return tuple(map(copied, part))
-        return type(part)(*map(copied, vars(part).values())) if is_dataclass(type(part)) else part
-
-    result: Formula = copied(form)
-    return result
+    if isinstance(form, Name):
+        return replace(form, name=names.get(form.name, form.name))
+    return map_operands(form, lambda each: renamed(each, names))
 
 
 def listed_values(form: Formula) -> Iterator[tuple[str, float | str]]:

@@ -6,14 +6,11 @@ import numpy as np
 
 from binrules.data.counts.combinations import rows_and_rate
 from binrules.data.counts.samples import Sample
+from binrules.data.policy import count_rules_alone
 from binrules.render.grid import EVENT_RATE, ROWS, SHARE, Field, Grid
 from binrules.review.tables.decisions import RULE_FIELDS
-from binrules.rules import Derived, lower
-from binrules.scoring import Numbers
+from binrules.rules import lower
 from binrules.spec import Spec
-
-# A scan then gives at most 2 ** 10 rows for each class.
-_RULES_A_SCAN = 10
 
 
 @dataclass(frozen=True)
@@ -37,13 +34,9 @@ def count_catches(spec: Spec, rows: Sample) -> list[Catch]:
     """Count the rows of each of the spec's rules, which it must have, and then the other rows."""
     card = lower(spec)
     assert card.policy is not None
-    conditions = [Derived.of_condition(each, card.values) for each in card.policy.conditions]
-    alone: list[Numbers] = []
-    for start in range(0, len(conditions), _RULES_A_SCAN):
-        found = rows.combinations([(card, e) for e in conditions[start : start + _RULES_A_SCAN]])
-        alone += [is_true @ found.counts for is_true in found.numbers]
+    alone = count_rules_alone(card, rows)
     found = rows.combinations([(card, card.policy.first_true)])
-    decided = np.zeros((len(conditions) + 1, found.counts.shape[1]))
+    decided = np.zeros((len(alone) + 1, found.counts.shape[1]))
     decided[np.nan_to_num(found.numbers[0], nan=-1).astype(np.intp)] = found.counts
     shares = (decided.sum(axis=1) / decided.sum()).tolist()
     catches = [
