@@ -294,7 +294,9 @@ class RowCounter(Counter):
             self.is_weighted and not np.allclose(weights, self.row_weights, atol=0)
         ):
             groups = group_by_value(self._kept(values))
-            return ValueCounts(groups.distinct, *self._count_groups(groups), self.row_weights)
+            distinct, (table, missing) = groups.distinct, self._count_groups(groups)
+            del groups  # Memory that is used again is far cheaper than fresh pages.
+            return ValueCounts(distinct, table, missing, self.row_weights)
         values = np.ascontiguousarray(values)
         by_class = [rows if rows is None else _sorted(values, rows) for rows in self.class_rows]
         return SortedRows(_sorted(values, self.kept), by_class, weights)

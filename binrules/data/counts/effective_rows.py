@@ -40,11 +40,11 @@ def as_rows(weights: Floats, row_weights: Floats | float) -> Floats:
 
 def cumulative_rows(table: Floats, row_weights: Floats) -> Floats:
     """Return the effective rows before each line of a table of weights by class, and after all."""
-    steps = np.zeros(len(table) + 1)
+    rows = np.zeros(len(table) + 1)
     for start in range(0, len(table), _BLOCK_LINES):
-        block = slice(start, start + _BLOCK_LINES)
-        steps[1:][block] = np.rint(sum(map(np.divide, table[block].T, row_weights * _GRID)))
-    # Whole numbers are added up several times faster than doubles, as long as they fit.
-    whole: NDArray[Any] = steps.astype(np.int64) if steps.sum() < 2.0**62 else steps
-    np.multiply(whole.cumsum(out=whole), _GRID, out=steps)
-    return steps
+        lines = table[start : start + _BLOCK_LINES]
+        steps: NDArray[Any] = np.rint(sum(map(np.divide, lines.T, row_weights * _GRID)))
+        # Whole numbers are added up several times faster than doubles, as long as they fit.
+        whole = steps.astype(np.int64) if steps.sum() < 2.0**62 else steps
+        rows[start + 1 : start + 1 + len(lines)] = whole.cumsum() * _GRID + rows[start]
+    return rows

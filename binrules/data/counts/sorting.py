@@ -15,7 +15,7 @@ Positions = NDArray[np.int64]
 Codes = NDArray[np.int32]
 
 _HIGHEST = np.iinfo(np.int64).max
-_BLOCK_ROWS = 2**15  # A block stays in cache while it is worked on.
+_BLOCK_ROWS = 2**16  # A block stays in cache while it is worked on.
 # Hashing beats sorting up to about this many distinct values, which a sample can tell.
 _MOST_VALUES_TO_HASH = 15_000
 _SAMPLED_ROWS = 2**12
