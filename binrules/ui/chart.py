@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from rich.cells import cell_len
 
 from binrules import stats
 from binrules.evidence.binning import Binning, event_rates
@@ -19,7 +20,9 @@ from binrules.stats import Floats
 from binrules.ui.counted import Comparison
 from binrules.ui.subject import Overlay, Subject
 
-_MOST_CATEGORIES = 48
+_MOST_CATEGORIES = 32
+# The characters that fit side by side under the chart.
+_LINE_LENGTH = 120
 _MOST_TICKS = 11
 _ASIDE_WIDTH, _MOST_ASIDE, _GAP = 7.0, 30.0, 1.5
 # Labels of cuts that are nearer than this take turns in two rows.
@@ -66,11 +69,11 @@ def _spread(slots: Sequence[Slot], start: float, width: float) -> list[Slot]:
     return [Slot(e.label, e.counts, e.place, start + at * step, step) for at, e in enumerate(slots)]
 
 
-def spelt(value: object, tree: Tree) -> str:
+def spelt(value: Any, tree: Tree) -> str:
     """Return a category or a code as the command line takes it."""
     if tree.value.type == "boolean":
         return "true" if value else "false"
-    return value if isinstance(value, str) else str(plain_number(float(value)))  # type: ignore[arg-type]
+    return value if isinstance(value, str) else str(plain_number(float(value)))
 
 
 def feature_chart(standing: Subject, shown: Subject, over: Overlay) -> dict[str, Any]:
@@ -122,7 +125,7 @@ def feature_chart(standing: Subject, shown: Subject, over: Overlay) -> dict[str,
         "most_rows": ROWS.show(sizes.max(initial=0)),
         "y_ticks": [(height(each), f"{each * 100:.3g}%") for each in ticks],
         "x_ticks": _x_ticks(scale, is_numeric),
-        "is_slanted": not is_numeric and len(scale.regular) > 9,
+        "is_slanted": not is_numeric and _is_crowded(scale.regular),
         "aside": [(each.middle, each.width, each.label) for each in scale.aside],
         "cuts": _cuts(scale, standing, shown) if is_numeric else [],
         "stops": _stops(scale, standing) if is_numeric else [],
@@ -210,6 +213,11 @@ def _x_ticks(scale: Scale, is_numeric: bool) -> list[tuple[float, float, str]]:
     roundest = min(choices, key=lambda each: _mean_digits(texts[each]))
     places = zip(scale.edges[roundest], texts[roundest], strict=True)
     return [(scale.position(edge), 9.0, text) for edge, text in places]
+
+
+def _is_crowded(slots: Sequence[Slot]) -> bool:
+    longest = max((cell_len(each.label) + 1 for each in slots), default=0)
+    return len(slots) > 5 and longest * len(slots) > _LINE_LENGTH
 
 
 def _mean_digits(texts: Sequence[str]) -> float:

@@ -88,7 +88,10 @@ def columns_view(bench: Workbench, survey: Survey, search: str, sort: str) -> di
     dropped = {each.name: each.reason for each in card.evidence.dropped} if card.evidence else {}
     for name in survey.outsiders(counted):
         look = survey.looks.get(name, Look())
-        binned = _columns_of(look.binned, segment, by) if look.binned else {}
+        binned = {}
+        if look.binned:
+            binned = _columns_of(look.binned, segment, by)
+            look.binned.release()  # Each batch of columns has a copy of the card's rows.
         column = _copy(binned.get(name, Column(name)))
         column.note = look.reason or dropped.get(name)
         every.append(column)

@@ -61,6 +61,11 @@ class Counted:
         theirs = held.by_segment(card) if held else {}
         return {name: (own, theirs.get(name)) for name, own in training.by_segment(card).items()}
 
+    def release(self) -> None:
+        """Let go of the rows, which are opened again if they are needed."""
+        for name in ("opened", "_sides", "_segments"):
+            vars(self).pop(name, None)
+
     def compare(self, card: Card, segment: str | None, by: str | None) -> Comparison | None:
         """Count the card's bins in each period of the column `by` or, for None, on the holdout."""
         training, held = self.sides(segment)

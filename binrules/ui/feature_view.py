@@ -16,10 +16,12 @@ from binrules.spec.fields import plain_number
 from binrules.spec.models import Policy
 from binrules.ui.chart import feature_chart, spelt
 from binrules.ui.counted import Comparison
+from binrules.ui.operations import FEWEST_ROWS_SHOWN, Settings
 from binrules.ui.subject import Overlay, Subject, breaches, options_of
 
 _FIELDS_SHOWN = ("rows", "share", "bads", "event_rate", "mean", "woe", "iv", "points")
-_CATEGORIES_SHOWN = 24
+# Of more categories than this, each group shows only its few largest.
+_ALL_SHOWN_UP_TO, _FEW = 120, 4
 
 
 def feature_view(standing: Subject, shown: Subject, over: Overlay, search: str) -> dict[str, Any]:
@@ -46,9 +48,20 @@ def feature_view(standing: Subject, shown: Subject, over: Overlay, search: str) 
         "routes": _routes(standing.binning) if shown.fine else [],
         "destinations": _destinations(standing.binning),
         "options": options_of(shown.spec, shown.fitted),
+        "settings": _own_settings(shown.fitted),
+        "holds_numbers": binning.rules.tree.value.type == "number",
         "methods": get_args(Method),
         "trends": get_args(TrendOption),
     }
+
+
+def _own_settings(fitted: Feature) -> dict[str, Any]:
+    """Return the feature's own options as the form shows them, since an edit takes them away."""
+    own = (fitted.evidence and fitted.evidence.options) or {}
+    settings = {key: own[key] for key in own if key in Settings.model_fields}
+    if isinstance(least := settings.get("min_category_rows"), int | float):
+        settings["min_category_rows"] = max(least, FEWEST_ROWS_SHOWN)
+    return settings
 
 
 def _table(binning: Binning, over: Comparison | None) -> dict[str, Any]:
@@ -85,14 +98,17 @@ def _groups(subject: Subject, search: str) -> list[dict[str, Any]]:
         if value not in codes:
             category = {"text": spelt(value, tree), "rows": rows, "rate": rate if rows else None}
             members[homes.get(value, "other")].append(category)
+    found = {
+        to: [each for each in own if search.casefold() in each["text"].casefold()]
+        for to, own in members.items()
+    }
+    shown = _FEW if sum(map(len, found.values())) > _ALL_SHOWN_UP_TO else _ALL_SHOWN_UP_TO
     groups = []
-    for to, own in members.items():
-        found = [each for each in own if search.casefold() in each["text"].casefold()]
-        found.sort(key=lambda each: -each["rows"])
-        group = {"to": to, "size": len(own), "categories": found[:_CATEGORIES_SHOWN]}
-        hidden = [each["text"] for each in found[_CATEGORIES_SHOWN:]]
+    for to, own in found.items():
+        own.sort(key=lambda each: -each["rows"])
+        group = {"to": to, "size": len(members[to]), "categories": own[:shown]}
         pooled = float(fine.counts[-1].sum()) if to == "other" else 0
-        groups.append(group | {"hidden": hidden, "pooled": pooled})
+        groups.append(group | {"hidden": [each["text"] for each in own[shown:]], "pooled": pooled})
     return groups
 
 

@@ -11,15 +11,25 @@ from pydantic import ValidationError
 
 from binrules.errors import BinrulesError
 from binrules.files import read_text, replacing
-from binrules.spec import limits
+from binrules.rules.labels import values_label
+from binrules.spec import Spec, limits
 from binrules.ui.operations import Operation, Record
 
 
 class Step(Record):
-    """An operation, and what it changed in the words of the spec's log."""
+    """An operation, and what it changed."""
 
     operation: Operation
     change: str
+
+    @classmethod
+    def of(cls, operation: Operation, edited: Spec) -> Self:
+        """Take the words of the spec's log, unless they would list whole groups of categories."""
+        change, to = edited.edits[-1].change, operation.to or "own"
+        if operation.action == "regroup":
+            home = {"own": "a new bin", "other": "other"}.get(to, f"bin {to}")
+            change = f"{values_label(operation.values)} → {home}"
+        return cls(operation=operation, change=change)
 
 
 class History(Record):

@@ -31,7 +31,7 @@ from binrules.ui.subject import HOLDOUT, PERIODS_OF, Overlay, Subject, alone, op
 from binrules.ui.survey import Survey
 from binrules.ui.workbench import Lineage, Workbench
 
-_SUBJECTS_REMEMBERED = 16
+_SUBJECTS_REMEMBERED = 4
 
 
 class Place(Record):
@@ -135,10 +135,12 @@ class Pages:
         """Render everything on the page. What can't be shown is explained in its place."""
         bench = self.bench
         context: dict[str, Any] = {"problem": None, "measures": [], "rail": [], "warnings": []}
+        context["is_recounted"] = False
         try:
             place = self._settled(place)
             context["measures"] = card_view.measures(bench.lineage.measured, bench.card.spec)
             context["warnings"] = bench.card.warnings
+            context["is_recounted"] = bench.card.spec != bench.lineage.saved
             context |= getattr(self, f"_{place.view}")(place)
         except BinrulesError as error:
             context["problem"] = str(error)

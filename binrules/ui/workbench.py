@@ -21,7 +21,7 @@ from binrules.rules import lower
 from binrules.spec import Feature, Spec, save
 from binrules.spec.io import loads
 from binrules.spec.segments import card_of
-from binrules.spec.staleness import has_stale_calibration
+from binrules.spec.staleness import due_for_recount, has_stale_calibration
 from binrules.ui.counted import Counted
 from binrules.ui.history import History, Step, read_history, read_spec_text, write_history
 from binrules.ui.operations import Operation, Rows
@@ -84,10 +84,12 @@ class Lineage:
 
     @cached_property
     def refits_by_default(self) -> bool:
-        """Points that a regression gave are refitted, and those that were imported are kept."""
-        evidence = self.saved.evidence
-        options = (evidence and evidence.options) or {}
-        return bool(evidence and (evidence.intercept is not None or "method" in options))
+        """Points that a regression gave are refitted. Those that were imported or kept are not."""
+        saved = self.saved
+        cards = filter(None, (saved.evidence, *(each.evidence for each in saved.segments)))
+        is_fitted = "method" in ((saved.evidence and saved.evidence.options) or {})
+        awaits_refit = is_fitted and bool(due_for_recount(saved))
+        return awaits_refit or any(each.intercept is not None for each in cards)
 
 
 class Workbench:
@@ -144,7 +146,7 @@ class Workbench:
         done = self.history.operations
         before, after = self.lineage.edited(done), self.lineage.edited((*done, operation))
         if after != before:
-            self._try(self.history.after(Step(operation=operation, change=after.edits[-1].change)))
+            self._try(self.history.after(Step.of(operation, after)))
 
     def go_to(self, done: int) -> None:
         """Undo or redo until so many steps are done."""
@@ -171,7 +173,7 @@ class Workbench:
             except BinrulesError as error:
                 raise BinrulesError(f"Change {at} doesn't fit the new file. {error}") from None
             if after != before:
-                history = history.after(Step(operation=operation, change=after.edits[-1].change))
+                history = history.after(Step.of(operation, after))
         self._try(history, lineage)
 
     def to_save(self) -> Spec:

@@ -183,6 +183,23 @@ def test_a_pair_is_shown_and_its_bins_are_refused_by_name(project, start):
     assert [each.name for each in binrules.load(project).features] == ["a", "b"]
 
 
+def test_points_that_were_saved_without_a_refit_stay_so(tab, cli):
+    before = binrules.load("card.json").feature("income").all_points()
+    tab.act("refit", refits=False)
+    tab.edit("drop", "age")
+    assert_saved_as_by_commands(tab, cli)
+    assert binrules.load("card.json").feature("income").all_points() == before
+    assert "Nothing to save" in tab.show(view="save").text_content()
+
+
+def test_numbers_are_binned_again_as_categories(tab, cli):
+    tab.edit("add", "late_payments")
+    tab.edit("rebin", "late_payments", settings={"kind": "categorical"})
+    tab.edit("regroup", "late_payments", 0, 2)
+    assert "0, 2" in [row[1] for row in tab.table("late_payments")], tab.table("late_payments")
+    assert_saved_as_by_commands(tab, cli)
+
+
 def test_more_than_two_classes_are_refused_by_name(project, start):
     binrules.save(
         binrules.fit_bins("loans.csv", "housing", features=["age"], method="tree"), project
