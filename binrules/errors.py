@@ -27,10 +27,12 @@ class DocumentError(BinrulesError):
         self.problems = tuple(problems)
 
     def __str__(self) -> str:
-        lines = [f"{self.subject} is not valid:", *self.problems[:_MOST_PROBLEMS_SHOWN]]
-        if (rest := len(self.problems) - _MOST_PROBLEMS_SHOWN) > 0:
-            lines.append(f"and {rest:,} more")
-        return "\n  ".join(lines)
+        problems = first_lines(self.problems, _MOST_PROBLEMS_SHOWN)
+        return "\n  ".join([f"{self.subject} is not valid:", *problems])
+
+
+class FormulaError(BinrulesError):
+    """A formula is outside the language or misuses a name. The message says where."""
 
 
 class DataError(BinrulesError):
@@ -117,6 +119,17 @@ def listing(items: Sequence[object]) -> str:
     shown = ", ".join(repr(item) for item in items[:_MOST_NAMES_LISTED])
     rest = len(items) - _MOST_NAMES_LISTED
     return f"{shown} and {rest:,} more" if rest > 0 else shown
+
+
+def first_lines(items: Sequence[object], most: int) -> list[str]:
+    """Give a line to each of the first items, and one to the number of any others."""
+    rest = len(items) - most
+    return [*map(str, items[:most]), *[f"and {rest:,} more"] * (rest > 0)]
+
+
+def counted(count: int, noun: str, zero: str = "0") -> str:
+    """Spell a count with its noun, as in "1 row" and "2,500 rows"."""
+    return f"{f'{count:,}' if count else zero} {plural(noun, count)}"
 
 
 def plural(noun: str, count: float) -> str:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeGuard
 
 from binrules.cleanup import cleaning_up_if_terminated, removed_afterwards
 from binrules.errors import BinrulesError
@@ -20,12 +20,27 @@ _LONGEST_SCRATCH_NAME = 50
 PathLike = str | os.PathLike[str]
 
 
-def read_bytes(path: PathLike, most_bytes: int) -> bytes:
+def is_path(given: object) -> TypeGuard[PathLike]:
+    return isinstance(given, str | os.PathLike)
+
+
+@contextmanager
+def _reading(path: PathLike) -> Iterator[None]:
     try:
-        with Path(path).open("rb") as file:
-            content = file.read(most_bytes + 1)
+        yield
     except OSError as error:
         raise BinrulesError(f"Can't read {path}: {error.strerror}.") from None
+
+
+def read_head(path: PathLike, most_bytes: int) -> bytes:
+    """Read the start of a file, however long it is."""
+    with _reading(path), Path(path).open("rb") as file:
+        return file.read(most_bytes)
+
+
+def read_bytes(path: PathLike, most_bytes: int) -> bytes:
+    """Read a whole file, and refuse one that is too long."""
+    content = read_head(path, most_bytes + 1)
     if len(content) > most_bytes:
         raise BinrulesError(f"{path} is larger than the limit of {most_bytes:,} bytes.")
     return content
@@ -91,10 +106,8 @@ def rewriting(path: PathLike) -> Iterator[Callable[[], None]]:
     if is_stream(path):
         raise BinrulesError(f"{path} can't be rewritten in place. Name a file with --output.")
     while True:
-        try:
+        with _reading(path):
             file = Path(path).open("rb")  # noqa: SIM115
-        except OSError as error:
-            raise BinrulesError(f"Can't read {path}: {error.strerror}.") from None
         with file:
             is_locked = _lock(file)
             # Whoever held the lock may have put a new file in this one's place.

@@ -7,8 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from binrules.checking.unsummed import first_foreign_line
-from binrules.errors import BinrulesError
-from binrules.files import is_stream, read_text, replacing, write_text
+from binrules.files import is_stream, read_head, read_text, replacing, write_text
 from binrules.spec import limits
 from binrules.targets.header import Header, checksum_of, content_of, read_header
 
@@ -61,12 +60,8 @@ def looks_like_a_spec(path: Path) -> bool:
 
 
 def _read(path: Path, most_bytes: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            # Without NULs, a file saved as UTF-16 is found and refused, not passed over.
-            return file.read(most_bytes).replace(b"\0", b"")
-    except OSError as error:
-        raise BinrulesError(f"Can't read {path}: {error.strerror}.") from None
+    # Without NULs, a file saved as UTF-16 is found and refused, not passed over.
+    return read_head(path, most_bytes).replace(b"\0", b"")
 
 
 def read_generated(path: Path) -> str:

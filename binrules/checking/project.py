@@ -1,8 +1,6 @@
 """`check`: every spec and generated file that is given, or found in a folder."""
 
 import json
-import os
-from collections.abc import Sized
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from itertools import zip_longest
@@ -18,13 +16,13 @@ from binrules.checking.files import (
 )
 from binrules.checking.sources import Source, Sources, compile_command, could_be_any
 from binrules.compiling import compile
-from binrules.errors import BinrulesError, DocumentError, plural
-from binrules.files import PathLike, read_text, rewriting, write_text
+from binrules.errors import BinrulesError, DocumentError, counted
+from binrules.files import PathLike, is_path, read_text, rewriting, write_text
 from binrules.public import public
 from binrules.render.grid import Field, Grid
 from binrules.render.result import Result, Tables
 from binrules.spec import Spec, dumps, limits, loads
-from binrules.spec.io import require_spec
+from binrules.spec.io import as_spec
 from binrules.targets.header import Header, content_of, with_source
 from binrules.targets.proofreading import without_proofreading
 
@@ -67,8 +65,9 @@ class Checked(Result):
         return {"ok": self.ok, **asdict(self)}
 
     def headline(self) -> str:
-        specs, generated = _counted(self.specs, "spec"), _counted(self.generated, "generated file")
-        return f"{specs} and {generated}: {_counted(self.problems, 'problem')}"
+        specs = counted(len(self.specs), "spec", "no")
+        generated = counted(len(self.generated), "generated file", "no")
+        return f"{specs} and {generated}: {counted(len(self.problems), 'problem', 'no')}"
 
     def summary(self) -> list[str]:
         """Tell each finding, and then the verdict, as lines of text."""
@@ -89,10 +88,6 @@ class Checked(Result):
         return Grid("Findings", fields, rows, notes=[f"{self.headline()}."])
 
 
-def _counted(things: Sized, noun: str) -> str:
-    return f"{len(things) or 'no'} {plural(noun, len(things))}"
-
-
 @public
 def check(*sources: Spec | PathLike, fix: bool = False) -> Checked:
     """Check that specs are true to their evidence and gates, and generated files to their specs.
@@ -109,10 +104,10 @@ def check(*sources: Spec | PathLike, fix: bool = False) -> Checked:
     run = _Run(fix)
     files: dict[Path, Path] = {}
     for source in sources or ["."]:
-        if not isinstance(source, str | os.PathLike):
-            require_spec(source)
-            run.result.specs.append(source.name)
-            run.add_spec(Source(Path(source.name), source, is_file=False))
+        if not is_path(source):
+            spec = as_spec(source)
+            run.result.specs.append(spec.name)
+            run.add_spec(Source(Path(spec.name), spec, is_file=False))
             continue
         found = list(files_in(Path(source))) if Path(source).is_dir() else [Path(source)]
         if not found:

@@ -21,6 +21,7 @@ from binrules.rules import Cleaning
 from binrules.spec import limits
 from binrules.spec.evidence import Documentation, Gates, TargetKind
 from binrules.spec.fields import Items, Model, Name, OneOrMore, Text, plain
+from binrules.spec.io import too_deep
 from binrules.spec.models import PolicyRule
 from binrules.spec.paths import describe
 from binrules.spec.rejects import RejectOptions
@@ -247,19 +248,16 @@ def _by_feature(options: dict[str, Any]) -> dict[str, Any]:
 
 def load_recipe(path: PathLike) -> Recipe:
     text = read_text(path, RECIPE_BYTES)
-    too_deep = DocumentError(
-        str(path), [f"nested deeper than the limit of {limits.NESTING} levels"]
-    )
     if _LONG_KEY.search(text):
-        raise too_deep
+        raise too_deep(str(path))
     try:
         document = tomllib.loads(text)
     except RecursionError:
-        raise too_deep from None
+        raise too_deep(str(path)) from None
     except ValueError as error:
         raise DocumentError(str(path), [f"not TOML: {error}"]) from None
     if _depth(document) > limits.NESTING:
-        raise too_deep
+        raise too_deep(str(path))
     return _validate(document, str(path))
 
 

@@ -4,8 +4,8 @@ A formula is parsed, checked against the types of its names, and lowered. Scorin
 take lowered forms only.
 """
 
+from binrules.errors import FormulaError
 from binrules.formulas.checking import check_condition, check_value, in_order
-from binrules.formulas.errors import FormulaError
 from binrules.formulas.forms import Formula, NameType, names_read
 from binrules.formulas.inference import infer_types
 from binrules.formulas.lowering import lower_condition, lower_value

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from binrules.errors import hint
+from binrules.errors import FormulaError, hint
 from binrules.formulas.dates import iso_date
-from binrules.formulas.errors import FormulaError
 from binrules.formulas.forms import (
     SPANS,
     Arithmetic,

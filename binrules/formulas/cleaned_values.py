@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from binrules.formulas.errors import FormulaError
+from binrules.errors import FormulaError
 from binrules.formulas.forms import (
     Comparison,
     Formula,

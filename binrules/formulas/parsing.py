@@ -4,9 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from binrules.errors import plural
+from binrules.errors import FormulaError, plural
 from binrules.formulas.dates import iso_date
-from binrules.formulas.errors import FormulaError
 from binrules.formulas.forms import (
     Arithmetic,
     Between,

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from binrules.errors import hint
-from binrules.formulas.errors import FormulaError
+from binrules.errors import FormulaError, hint
 from binrules.formulas.forms import FUNCTIONS
 
 DEEPEST_NESTING = 12  # Of brackets and cases.

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable
 
-from binrules.formulas.errors import FormulaError
+from binrules.errors import FormulaError
 from binrules.formulas.forms import (
     Arithmetic,
     Between,

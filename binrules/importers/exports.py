@@ -17,10 +17,6 @@ _PICKLE_START = b"\x80"
 _MOST_PROBLEMS = 3
 
 
-def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
 def read_json(path: PathLike, how_to_export: str) -> Any:
     """Return the JSON object in a file."""
     refuse_pickle(path, how_to_export)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from binrules.data.columns.names import folded
 from binrules.data.columns.table import Rows, Table
 from binrules.data.open import open_table
-from binrules.errors import BinrulesError, DataError, listing, plural
+from binrules.errors import BinrulesError, DataError, counted, first_lines, listing
 from binrules.files import PathLike
 from binrules.public import public
 from binrules.rules import Derived, FeatureRules, lower, outputs
@@ -45,6 +45,11 @@ class RowDifference:
     score: float
     features: tuple[str, ...]
 
+    def __str__(self) -> str:
+        old = "none" if self.old_score is None else f"{self.old_score:.10g}"
+        features = f", in {listing(self.features)}" if self.features else ""
+        return f"{self.place}: old score {old}, new {self.score:.10g}{features}"
+
 
 @dataclass(frozen=True)
 class Cause:
@@ -63,7 +68,7 @@ class Cause:
 
     def __str__(self) -> str:
         amount = f"{abs(self.difference):g} {'more' if self.difference > 0 else 'fewer'}"
-        rows = f"{len(self.positions):,} {plural('row', len(self.positions))}"
+        rows = counted(len(self.positions), "row")
         subject = "the base points" if self.feature is None else f"{self.feature!r}, {self.values}"
         said = f"the old system gave {'no' if np.isnan(self.difference) else amount} points"
         others = f" (or else {listing(self.alternatives)})" if self.alternatives else ""
@@ -102,12 +107,7 @@ class ScoreCheck:
             yield f"The card gives the old score on every row, {self.rows:,} in all."
             return
         yield f"The scores differ on {len(self.differences):,} of {self.rows:,} rows."
-        for each in self.differences[:_MOST_ROWS_SHOWN]:
-            old = "none" if each.old_score is None else f"{each.old_score:.10g}"
-            features = f", in {listing(each.features)}" if each.features else ""
-            yield f"  {each.place}: old score {old}, new {each.score:.10g}{features}"
-        if (rest := len(self.differences) - _MOST_ROWS_SHOWN) > 0:
-            yield f"  and {rest:,} more"
+        yield from (f"  {line}" for line in first_lines(self.differences, _MOST_ROWS_SHOWN))
         gaps = [
             each.old_score - each.score for each in self.differences if each.old_score is not None
         ]
@@ -118,9 +118,7 @@ class ScoreCheck:
         for is_inferred, title in ((False, "By feature:"), (True, "Inferred from the totals:")):
             if causes := [each for each in self.causes if each.is_inferred == is_inferred]:
                 yield title
-                yield from (f"  {each}" for each in causes[:_MOST_CAUSES])
-                if (rest := len(causes) - _MOST_CAUSES) > 0:
-                    yield f"  and {rest:,} more"
+                yield from (f"  {line}" for line in first_lines(causes, _MOST_CAUSES))
         explained = {position for cause in self.causes for position in cause.positions}
         if rest := sum(each.position not in explained for each in self.differences):
             yield (

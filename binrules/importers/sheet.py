@@ -24,7 +24,8 @@ from binrules.data.readers.delimited import lines_of
 from binrules.data.readers.formats import format_of
 from binrules.data.readers.layout import SAMPLED_ROWS, records_of, sniff
 from binrules.errors import DataError
-from binrules.importers.exports import is_path, refuse_pickle
+from binrules.files import is_path
+from binrules.importers.exports import refuse_pickle
 from binrules.rules import MISSING_WORDS
 
 IsHeader = Callable[[Sequence[str]], bool]

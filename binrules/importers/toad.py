@@ -10,10 +10,10 @@ from typing import Any, Literal, TypeGuard
 from pydantic import FiniteFloat, StrictFloat
 
 from binrules.errors import BinrulesError, DataError, listing
-from binrules.files import PathLike
+from binrules.files import PathLike, is_path
 from binrules.importers.base_points import find_base_points, is_base_row
 from binrules.importers.draft import Draft, Node, Scaling, bins_around, collecting, position_of
-from binrules.importers.exports import is_path, read_json, validated
+from binrules.importers.exports import read_json, validated
 from binrules.importers.intervals import all_look_like_ranges
 from binrules.importers.sheet import Sheet, header_with
 from binrules.public import public

@@ -119,7 +119,7 @@ def loads(text: str, source: str = "The spec") -> Spec:
         where = f"line {error.lineno}, column {error.colno}"
         raise DocumentError(source, [f"{where}: {cause}"]) from None
     except RecursionError:
-        raise _too_deep(source) from None
+        raise too_deep(source) from None
     except ValueError:
         raise DocumentError(source, ["a number has too many digits"]) from None
 
@@ -172,7 +172,7 @@ def _objects(document: Any, source: str) -> list[tuple[Path, Any]]:
     found: list[tuple[Path, Any]] = [((), document)] if isinstance(document, dict | list) else []
     for path, node in found:
         if len(path) >= limits.NESTING:
-            raise _too_deep(source)
+            raise too_deep(source)
         if path and len(node) > (most := _MOST_ITEMS.get(path[-1], len(node))):
             problem = f"has {len(node):,} items, and the limit is {most:,}"
             raise DocumentError(source, [f"{place(document, path)}: {problem}"])
@@ -181,7 +181,8 @@ def _objects(document: Any, source: str) -> list[tuple[Path, Any]]:
     return found
 
 
-def _too_deep(source: str) -> DocumentError:
+def too_deep(source: str) -> DocumentError:
+    """Return the error for a spec or a recipe that is nested past the limit."""
     return DocumentError(source, [f"nested deeper than the limit of {limits.NESTING} levels"])
 
 

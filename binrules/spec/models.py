@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from binrules import spec_view
-from binrules.errors import BinrulesError, DocumentError, hint, plural
+from binrules.errors import BinrulesError, DocumentError, counted, hint
 from binrules.spec import limits
 from binrules.spec.cache import kept_with_model
 from binrules.spec.cleaning import Cleaning, ValueType, cleaning_of
@@ -258,7 +258,7 @@ class Spec(Model):
 
     def __repr__(self) -> str:
         count = len({feature.name for feature in self.all_features()})
-        return f"<Spec: {self.name!r}, with {count:,} {plural('feature', count)}>"
+        return f"<Spec: {self.name!r}, with {counted(count, 'feature')}>"
 
     __str__ = __repr__
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from binrules.errors import BinrulesError, DataError, listing
-from binrules.files import PathLike, read_bytes
+from binrules.files import PathLike, is_path, read_bytes
 from binrules.importers.draft import (
     Draft,
     Gaps,
@@ -16,7 +16,6 @@ from binrules.importers.draft import (
     collecting,
     unknown_features,
 )
-from binrules.importers.exports import is_path
 from binrules.importers.pmml.bins import BinWriter, Result, profile_of
 from binrules.importers.pmml.expressions import Expressions, Reading, Row, Term
 from binrules.importers.pmml.fields import Document, children, number
