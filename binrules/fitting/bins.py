@@ -30,7 +30,7 @@ from binrules.fitting.recipe import Recipe
 from binrules.spec import FORMAT, Spec, limits, to_dict
 from binrules.spec.cleaning import input_entry
 from binrules.spec.evidence import Dropped
-from binrules.spec.formulas import Formulas, parsed
+from binrules.spec.formulas import Formulas
 from binrules.spec.segments import OWN_KEYS
 
 # These have places of their own in a spec.
@@ -236,6 +236,6 @@ def options_used(recipe: Recipe, counter: Counter) -> dict[str, Any]:
 
 def period_formulas(recipe: Recipe) -> dict[str, str]:
     """Return the formulas behind `stable_by`, if it is a derived name."""
-    forms = Formulas({name: parsed(text) for name, text in recipe.derived.items()})
+    forms = Formulas.of_derived(recipe.derived)
     behind = forms.names_behind(filter(None, [recipe.stable_by]))
     return {name: text for name, text in recipe.derived.items() if name in behind}

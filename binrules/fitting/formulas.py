@@ -165,9 +165,7 @@ def _codes_in(spec: Spec, name: str) -> list[Any] | None:
     """Return a column's special codes, or None if the spec doesn't read it."""
     if name not in spec.input_types():
         return None
-    splits = (
-        split for each in spec.all_features() for split in each.splits() if split.tested == name
-    )
+    splits = (split for split in spec.all_splits() if split.tested == name)
     in_bins = (code for split in splits for group in split.special for code in group.values)
     return sorted({*spec.special_codes().get(name, ()), *in_bins})
 

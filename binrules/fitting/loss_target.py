@@ -33,7 +33,7 @@ def with_loss_target(recipe: Recipe, source: Source) -> tuple[Recipe, Source]:
     chosen = {*(recipe.features or ()), *recipe.force}
     named = set(map(source.find_if_present, chosen))
     read = [each.name for each in value.inputs if each.name not in named]
-    forms = Formulas({name: parsed(text) for name, text in recipe.derived.items()})
+    forms = Formulas.of_derived(recipe.derived)
     built_on_them = [
         name
         for name in recipe.derived

@@ -16,7 +16,7 @@ def settle_population(recipe: Recipe, source: Source) -> Population | None:
     where = {f"where[{at}]": text for at, text in enumerate(recipe.where)}
     texts = as_data_names(recipe.formula_texts() | where, recipe, source)
     where, recipe = {place: texts[place] for place in where}, recipe.with_formula_texts(texts)
-    forms = Formulas({name: parsed(text) for name, text in recipe.derived.items()})
+    forms = Formulas.of_derived(recipe.derived)
     read = forms.names_behind((), map(parsed, where.values()))
     derived = {name: text for name, text in recipe.derived.items() if name in read}
     columns = columns_read(derived, where)

@@ -2,7 +2,6 @@
 
 import math
 import random
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
@@ -17,7 +16,7 @@ from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.sample import RowSample, RowSource
 from binrules.data.open import Holdout, as_given, open_table
 from binrules.data.population import conditions_of, narrowed
-from binrules.errors import BinrulesError, BinrulesWarning, DataError, hint, warn
+from binrules.errors import BinrulesError, DataError, hint, holding_warnings, warn
 from binrules.evidence.performance import count_scores
 from binrules.files import PathLike, write_text
 from binrules.fitting.binning.options import Method
@@ -109,7 +108,7 @@ class Tuning(Result):
     def headline(self) -> str:
         best = self.trials[0]
         figure = f"{self.metric} {getattr(best.figures, self.metric):z.3f}"
-        return f"the best of {len(self.trials):,} is {describe_choice(best.options)}, with {figure}"
+        return f"the best of {len(self.trials):,} is {_describe(best.options)}, with {figure}"
 
     def _tables(self) -> Tables:
         return {"trials": self._trials_grid}
@@ -125,9 +124,7 @@ class Tuning(Result):
             Field("stability", "Stability", "ratio"),
             Field("bins", "Bins", "score"),
         ]
-        rows = [
-            {"options": describe_choice(each.options), **vars(each.figures)} for each in self.trials
-        ]
+        rows = [{"options": _describe(each.options), **vars(each.figures)} for each in self.trials]
         return Grid(f"Holdout means of {self.folds} folds, best {self.metric} first", fields, rows)
 
 
@@ -182,7 +179,7 @@ def tune(
         try:
             done.append((Trial(choice, _quietly(parts, compared, candidate)), candidate))
         except DataError as error:
-            failures[describe_choice(choice)] = error
+            failures[_describe(choice)] = error
     if not done:
         raise next(iter(failures.values()))
     for name, failure in failures.items():
@@ -191,7 +188,7 @@ def tune(
     return Tuning([trial for trial, _ in done], done[0][1], metric, folds)
 
 
-def describe_choice(choice: Mapping[str, Any]) -> str:
+def _describe(choice: Mapping[str, Any]) -> str:
     return " ".join(f"{key}={value}" for key, value in choice.items())
 
 
@@ -257,7 +254,7 @@ def _quietly(folds: list[Fold], compared: Table, recipe: Recipe) -> Figures:
     recipe = recipe.model_copy(update=dict.fromkeys(RejectOptions.model_fields))
     token = progress.display.set(None)
     try:
-        with warnings.catch_warnings(action="ignore", category=BinrulesWarning):
+        with holding_warnings([]):
             return _cross_validate(folds, compared, recipe)
     finally:
         progress.display.reset(token)

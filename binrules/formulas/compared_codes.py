@@ -1,9 +1,9 @@
 """Making a comparison such as `status < 0` see a column's special codes, by naming them in it."""
 
-import operator
 from collections.abc import Collection, Iterator
 
 from binrules.formulas.forms import (
+    ORDERINGS,
     Between,
     Case,
     Comparison,
@@ -18,8 +18,6 @@ from binrules.formulas.forms import (
     operands,
     walk,
 )
-
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def thresholds(form: Formula, name: str) -> Iterator[float]:
@@ -37,7 +35,7 @@ def naming_codes(form: Formula, name: str, codes: Collection[float], *, is_value
     unnamed = sorted(code for code in codes if (name, code) not in listed_values(form))
 
     def rewritten(part: Formula, verdicts: set[bool]) -> Formula:
-        """`verdicts` are those that must be told from unknown at this place."""
+        """Rewrite a part in which these `verdicts` must be told from unknown."""
         if _is_threshold_test(part, name):
             test = part
             for verdict in sorted(verdicts, reverse=True):
@@ -65,7 +63,7 @@ def naming_codes_like(form: Formula, other: Formula) -> Formula:
 
 
 def _is_threshold_test(form: Formula, name: str) -> bool:
-    is_ordering = isinstance(form, Comparison) and form.operator in _ORDERINGS
+    is_ordering = isinstance(form, Comparison) and form.operator in ORDERINGS
     others = [each for each in operands(form) if not isinstance(each, Number)]
     return (is_ordering or isinstance(form, Between)) and others == [Name(name)]
 
@@ -75,4 +73,4 @@ def _is_true(test: Formula, code: float) -> bool:
     if isinstance(test, Between):
         return (rest[0] <= first <= rest[1]) != test.negated
     assert isinstance(test, Comparison)
-    return bool(_ORDERINGS[test.operator](first, *rest))
+    return bool(ORDERINGS[test.operator](first, *rest))

@@ -1,6 +1,7 @@
 """The forms that a formula is made of. Each is frozen, and equal to any that is built alike."""
 
 import datetime
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,6 +12,7 @@ NameType = Literal["number", "boolean", "text", "date"]
 SPANS = ("days_between", "months_between", "years_between")
 CHOICES = ("least", "greatest", "coalesce", "nullif")  # Each gives one of its arguments.
 FUNCTIONS = ("abs", "floor", *CHOICES, *SPANS)
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 @dataclass(frozen=True)

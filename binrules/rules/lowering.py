@@ -11,7 +11,7 @@ from binrules.formulas.forms import Case, Null, Number, listed_values
 from binrules.rules import forms
 from binrules.rules.forms import Card, Derived, FeatureRules, Input, Outcome, Rule, Tree, Value
 from binrules.rules.labels import bin_labels, label_prefix, special_label
-from binrules.rules.losses import Losses
+from binrules.rules.reasons import Losses
 from binrules.spec import FORMAT, Bin, Feature, Policy, Spec, Split, fingerprint, from_dict
 from binrules.spec.cache import kept_with_model
 from binrules.spec.cleaning import ValueType
@@ -46,7 +46,7 @@ class _Lowering:
         self.sql_columns = {column.name: column for column in spec.sql_columns}
         self.cleanings = spec.cleanings()
         self.listed: dict[str, set[Any]] = defaultdict(set)
-        for split in (split for feature in spec.all_features() for split in feature.splits()):
+        for split in spec.all_splits():
             self.listed[split.tested].update(split.listed_values())
         self.inputs: dict[str, Input] = {}
         self.values: dict[str, Value | Derived] = {}
@@ -68,7 +68,7 @@ class _Lowering:
 
     def card(self) -> Card:
         spec = self.spec
-        for split in (split for feature in spec.all_features() for split in feature.splits()):
+        for split in spec.all_splits():
             if split.tested not in self.formulas.derived:
                 self._value(split.tested)
         derived = [self._derive(name, form) for name, form in self.formulas.derived.items()]

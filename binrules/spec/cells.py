@@ -64,9 +64,8 @@ def write_pin(split: Cell, cell: Cell, points: float) -> None:
 def write_wording(cell: Cell, code: str | None, text: str | None) -> None:
     """Replace a cell's reason, or that of each cell in its second level."""
     if inner := cell.get("split"):
-        policies = (*(inner.get("special") or ()), inner["missing"], inner.get("other"))
-        for each in (*inner["bins"], *policies):
-            if each is not None and each.get("as_bin") is None:
+        for each in every_cell(inner):
+            if each.get("as_bin") is None:
                 write_wording(each, code, text)
     elif code is None and text is None:
         cell.pop("reason", None)

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from binrules.formulas.dates import iso_date
+from binrules.formulas.forms import NameType
 
-ValueType = Literal["number", "text", "boolean", "date"]
+ValueType: TypeAlias = NameType
 Percent = Literal["number", "fraction"]
 
 # U+0020 alone, which is what TRIM removes on every engine.

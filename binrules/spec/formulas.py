@@ -6,7 +6,7 @@ Like the other rules that span fields, this reads models or plain data.
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, get_args
 
 from binrules import formulas
 from binrules.formulas import Formula, FormulaError
@@ -28,6 +28,11 @@ class Formulas:
     conditions: dict[Path, Formula] = field(default_factory=dict)
     types: dict[str, ValueType] = field(default_factory=dict)
     problems: list[tuple[Path, str]] = field(default_factory=list)
+
+    @classmethod
+    def of_derived(cls, texts: Mapping[str, str]) -> "Formulas":
+        """Parse a recipe's derived names, to learn what each depends on."""
+        return cls({name: parsed(text) for name, text in texts.items()})
 
     @property
     def columns(self) -> list[str]:
@@ -87,11 +92,11 @@ def _texts(spec: dict[str, Any]) -> Iterator[tuple[Path, str | None, str]]:
 
 
 def _settle_types(found: Formulas, spec: dict[str, Any], binned: Mapping[str, ValueType]) -> None:
-    """A column's type is that of its bins, or else as `inputs` says, or else as it is used."""
+    """Give each column the type of its bins, or else that in `inputs`, or else that of its use."""
     declared = {
         str(node.get("name")): node["type"]
         for _, node in children((), spec, "inputs")
-        if node.get("type") in ("number", "text", "boolean", "date")
+        if node.get("type") in get_args(ValueType)
     }
     known = {
         name: each for name, each in {**declared, **binned}.items() if name not in found.derived

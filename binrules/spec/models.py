@@ -296,6 +296,10 @@ class Spec(Model):
         """Return the spec's own features, or those of each segment in turn."""
         return [*self.features, *(each for segment in self.segments for each in segment.features)]
 
+    def all_splits(self) -> list[Split]:
+        """Return both levels of `all_features`."""
+        return [split for feature in self.all_features() for split in feature.splits()]
+
     def formulas(self) -> Formulas:
         """Return the derived names and the conditions, parsed and typed."""
         return _formulas(self)
@@ -311,7 +315,7 @@ class Spec(Model):
         codes: dict[str, set[Any]] = {name: set() for name in self.formulas().columns}
         for entry in self.inputs:
             codes.get(entry.name, set()).update(entry.special)
-        for split in (split for feature in self.all_features() for split in feature.splits()):
+        for split in self.all_splits():
             if split.tested in codes and split.value_type != "boolean":
                 codes[split.tested].update(v for group in split.special for v in group.values)
         return {name: tuple(sorted(each)) for name, each in codes.items()}
@@ -333,9 +337,7 @@ class Spec(Model):
 
 
 def _binned_types(spec: Spec) -> dict[str, ValueType]:
-    return {
-        split.tested: split.value_type for each in spec.all_features() for split in each.splits()
-    }
+    return {split.tested: split.value_type for split in spec.all_splits()}
 
 
 @kept_with_model

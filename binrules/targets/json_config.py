@@ -68,11 +68,15 @@ def _format(card: Card) -> int:
 
 
 def _operand(column: Input) -> dict[str, Any]:
-    cleaning = column.cleaning
-    missing = _listed([*cleaning.codes, *cleaning.words])
-    return _present(
-        column=column.name, type=column.type, trim=cleaning.trim or None, missing=missing
-    )
+    return _reading(column) | {"missing": _missing(column)}
+
+
+def _reading(column: Input) -> dict[str, Any]:
+    return _present(column=column.name, type=column.type, trim=column.cleaning.trim or None)
+
+
+def _missing(column: Input) -> list[float | str]:
+    return _listed([*column.cleaning.codes, *column.cleaning.words])
 
 
 def _policy(policy: Policy) -> dict[str, Any]:
@@ -87,16 +91,15 @@ def _feature(feature: FeatureRules, card: Card) -> dict[str, Any]:
 
 
 def _tree(tree: Tree, card: Card) -> dict[str, Any]:
-    value, cleaning = tree.value, tree.value.cleaning
+    value = tree.value
     tests = [*map(_test, tree.tests), _test(None)]
     if isinstance(value, Value) and _is_cleaned(value.column):
         # A reader of format 1 would ignore a new key, but stops at a test that it doesn't know.
-        missing = _listed([*cleaning.codes, *cleaning.words])
-        tests[tree.missing_position] = {"test": "missing or in", "value": missing}
+        tests[tree.missing_position] = {"test": "missing or in", "value": _missing(value.column)}
     rules = [test | _result(each, card) for test, each in zip(tests, tree.results, strict=True)]
     if isinstance(value, Derived):
         return {"derived": value.name, "rules": rules}
-    return _present(column=value.name, type=value.type, trim=cleaning.trim or None, rules=rules)
+    return _reading(value.column) | {"rules": rules}
 
 
 def _is_cleaned(column: Input) -> bool:

@@ -16,6 +16,7 @@ from binrules.formulas.dates import span
 
 Value = float | str | datetime.date | None
 
+_HEADS = {forms.Negative: "negative", forms.Finite: "finite", forms.Case: "case"}
 # Each of these gives null, which as a condition is not true, if any operand is null.
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -30,10 +31,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "greatest": max,
     "=": operator.eq,
     "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+    **forms.ORDERINGS,
     "in": lambda value, *listed: value in listed,
     "not in": lambda value, *listed: value not in listed,
 }
@@ -59,9 +57,7 @@ def as_data(form: Formula) -> Any:
         case forms.IsNull(negated=negated):
             head = "is not null" if negated else "is null"
         case _:
-            head = {forms.Negative: "negative", forms.Finite: "finite", forms.Case: "case"}[
-                type(form)
-            ]
+            head = _HEADS[type(form)]
     return [head, *map(as_data, forms.operands(form))]
 
 

@@ -41,7 +41,7 @@ def names_resting_on(card: Spec, columns: Set[str]) -> set[str]:
 
 
 def _binned(card: Spec) -> list[str]:
-    return [split.tested for feature in card.all_features() for split in feature.splits()]
+    return [split.tested for split in card.all_splits()]
 
 
 def _missing_shares(rows: Sample, columns: list[Input]) -> dict[str, float]:
