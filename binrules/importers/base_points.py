@@ -23,7 +23,7 @@ _NO_BIN = re.compile(
     r"[-–—.*]*|(?:all|any)(?: \w+)?|every\w+|<?n/?a>?|nan|none|null|[\[(]-inf, ?\+?inf[\])]"
 )
 
-OPTION = "base_points (--base-points)"
+BASE_OPTION = "base_points (--base-points)"
 
 
 def names_base(text: str, *, for_certain: bool = False) -> bool:
@@ -75,7 +75,7 @@ def find_base_points(
         if in_table not in (None, given):
             raise DataError(
                 f"{sheet.title} has {plain_number(in_table or 0)} base points, "
-                f"so leave out {OPTION}."
+                f"so leave out {BASE_OPTION}."
             )
         return given
     above = [*_mentions(sheet, sheet.above), *_mentions(sheet, notes)]
@@ -101,13 +101,13 @@ def find_base_points(
     if doubtful := above or aside:
         raise DataError(
             f"{sheet.title} has {doubtful[0].text!r} at {doubtful[0].place}, outside the bins. If "
-            f"those points are added to every score, give them as {OPTION}; if not, give 0."
+            f"those points are added to every score, give them as {BASE_OPTION}; if not, give 0."
         )
     for line in sheet.above:
         if any(_number(sheet, cell) is not None for cell in line.cells):
             draft.report(
                 f"{_text(line.cells)!r} at {line.place}, above the table, was not read. "
-                f"If it holds base points, give them as {OPTION}."
+                f"If it holds base points, give them as {BASE_OPTION}."
             )
     return None
 
@@ -117,7 +117,7 @@ def refuse_lost_intercept(points: Sequence[Sequence[float]], base_points: float 
     if base_points is None and points and all(min(each) == 0 for each in points):
         raise DataError(
             "Every variable's lowest points are 0, so the card is intercept_based, and its table "
-            f"leaves the intercept out. Give Scorecard.intercept_ as {OPTION}."
+            f"leaves the intercept out. Give Scorecard.intercept_ as {BASE_OPTION}."
         )
 
 

@@ -1,6 +1,5 @@
 """A spec under construction, and what has to be said about it."""
 
-import math
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -134,11 +133,3 @@ def bins_around(
 def as_names(given: Collection[str]) -> list[str]:
     """Return an option that takes several texts as a list, even if it was given just one."""
     return [given] if isinstance(given, str) else list(given)
-
-
-def is_missing(value: object) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))
-
-
-def position_of(value: object, groups: Iterable[Sequence[object]]) -> int | None:
-    return next((at for at, group in enumerate(groups) if value in group), None)

@@ -10,6 +10,9 @@ from binrules.errors import DataError
 TOOL_SEPARATOR = "%,%"
 """scorecardpy and R's scorecard join the parts of a bin with this."""
 
+PLAIN_NUMBER = r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?"
+"""The pattern of a number as a tool prints it, with no unit and no thousands mark."""
+
 _QUOTED = r"'[^']*'|\"[^\"]*\""
 _QUOTED_ITEM = rf"{_QUOTED}|nan|None|NULL|NA|<NA>"
 _QUOTED_LIST = re.compile(rf"(?:(?:{_QUOTED_ITEM})(?:[\s,;|]|\bor\b)*)+")
@@ -70,8 +73,7 @@ def items_of(label: str, separator: str | None) -> list[Item]:
     """Split a label into its entries. Without a separator, only quotes and `%,%` part them."""
     if TOOL_SEPARATOR in label:
         return [Item(part.strip()) for part in label.split(TOOL_SEPARATOR) if part.strip()]
-    if array := _PANDAS_ARRAY.fullmatch(label):
-        label = array[1]
+    label = without_array_type(label)
     bracketed = _BRACKETED.fullmatch(label)
     content = bracketed[bracketed.lastindex or 1].strip() if bracketed else label
     if _QUOTED_LIST.fullmatch(content) and re.search(_QUOTED, content):
@@ -85,6 +87,12 @@ def items_of(label: str, separator: str | None) -> list[Item]:
     entry = rf"\s*(?:{_QUOTED})\s*(?={mark}|$)|(?:\([^()]*\)|(?!{mark}).)+"
     entries = re.findall(rf"(?:^|{mark})({entry})?", content, re.DOTALL)
     return [_item(text.strip()) for text in entries if text.strip()]
+
+
+def without_array_type(label: str) -> str:
+    """Return the bare list, where a label is an array as pandas prints it."""
+    array = _PANDAS_ARRAY.fullmatch(label)
+    return array[1] if array else label
 
 
 def _item(text: str) -> Item:

@@ -9,10 +9,11 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat, NonNegativeFloat, model_validator
 
+from binrules.data.columns.adapters import is_missing
 from binrules.errors import BinrulesError, DocumentError, listing
 from binrules.files import PathLike, is_path
 from binrules.importers.base_points import find_base_points, refuse_lost_intercept
-from binrules.importers.draft import Draft, Node, Scaling, bins_around, collecting, is_missing
+from binrules.importers.draft import Draft, Node, Scaling, bins_around, collecting
 from binrules.importers.exports import read_json, validated
 from binrules.importers.sheet import Sheet, header_with
 from binrules.importers.table import from_table

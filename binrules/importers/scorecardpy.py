@@ -19,7 +19,7 @@ from binrules.importers.draft import (
     unknown_features,
 )
 from binrules.importers.intervals import all_look_like_ranges
-from binrules.importers.labels import TOOL_SEPARATOR
+from binrules.importers.labels import PLAIN_NUMBER, TOOL_SEPARATOR
 from binrules.importers.sheet import Sheet, header_with
 from binrules.public import public
 from binrules.spec import Spec
@@ -29,10 +29,10 @@ Rows = dict[str, Node]
 
 _HOW_TO_EXPORT = "Call pandas.concat(bins).to_csv(path), and the same for the card."
 _MISSING = "missing"
-_NUMBER = r"-?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?)"
 # R pads its numbers with spaces, and closes its ranges on the right if it is asked to.
 _RANGE = re.compile(
-    rf"(?P<opening>[\[(]) *(?P<low>{_NUMBER}|-inf), *(?P<high>{_NUMBER}|\+?inf)(?P<closing>[)\]])",
+    rf"(?P<opening>[\[(]) *(?P<low>{PLAIN_NUMBER}|-inf), *"
+    rf"(?P<high>{PLAIN_NUMBER}|\+?inf)(?P<closing>[)\]])",
     re.IGNORECASE,
 )
 
@@ -204,7 +204,7 @@ def _numeric(key: str, rows: Rows, keep_special: bool, draft: Draft) -> Node:
     finds_codes = is_from_r or all(re.fullmatch(r"-?\d+", part) for part in policies)
     if _MISSING in policies:
         feature["missing"] = policies.pop(_MISSING)
-    if unknown := [part for part in policies if not re.fullmatch(_NUMBER, part)]:
+    if unknown := [part for part in policies if not re.fullmatch(PLAIN_NUMBER, part)]:
         raise DataError(
             f"{key!r} has ranges, but also the labels {listing(unknown)}. Write 'missing' "
             "for missing values, or import the card as a points table (binrules import table)."

@@ -4,7 +4,7 @@ import math
 import re
 import shutil
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -272,20 +272,19 @@ def _written_lines(file: DataFile) -> tuple[list[Line], list[Line], str | None]:
         is_padded = text[number - 1].count(f"{separator} ") == len(cells) - 1
         lines.append(Line(number, f"line {number:,}", cells, is_padded))
         number = reader.line_num + 1
-    return _filled(iter(lines)), [], separator
+    return _filled(lines), [], separator
 
 
 def _frame_lines(table: Table) -> list[Line]:
     """Return a frame's headings and rows as lines."""
-    columns = table.values_by_column() if isinstance(table, Frame) else None
-    if not columns or not isinstance(table, Frame):
+    if not isinstance(table, Frame) or not (columns := table.values_by_column()):
         return []
     rows = enumerate(zip(*columns, strict=True))
     lines = (Line(at + 2, table.where(at), list(map(_shown, cells))) for at, cells in rows)
-    return _filled(iter([Line(1, "the headings", list(map(str, table.header.all))), *lines]))
+    return _filled([Line(1, "the headings", list(map(str, table.header.all))), *lines])
 
 
-def _filled(lines: Iterator[Line]) -> list[Line]:
+def _filled(lines: Iterable[Line]) -> list[Line]:
     trimmed = (replace(line, cells=[cell.strip() for cell in line.cells]) for line in lines)
     return [line for line in trimmed if any(line.cells)]
 

@@ -12,9 +12,10 @@ from pydantic import FiniteFloat, StrictFloat
 from binrules.errors import BinrulesError, DataError, listing
 from binrules.files import PathLike, is_path
 from binrules.importers.base_points import find_base_points, is_base_row
-from binrules.importers.draft import Draft, Node, Scaling, bins_around, collecting, position_of
+from binrules.importers.draft import Draft, Node, Scaling, bins_around, collecting
 from binrules.importers.exports import read_json, validated
 from binrules.importers.intervals import all_look_like_ranges
+from binrules.importers.labels import PLAIN_NUMBER
 from binrules.importers.sheet import Sheet, header_with
 from binrules.public import public
 from binrules.spec import Spec
@@ -34,8 +35,7 @@ _HOW_TO_EXPORT_WOE = (
     "Since the WOETransformer's own to_json fails, call json.dump({name: {str(at): woe for at, woe "
     "in rule.items()} for name, rule in transformer.export().items()}, file)."
 )
-_NUMBER = r"-?(?:inf|\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
-_RANGE = re.compile(rf"\[({_NUMBER})\s*[~-]\s*({_NUMBER})\)")
+_RANGE = re.compile(rf"\[(-?inf|{PLAIN_NUMBER})\s*[~-]\s*(-?inf|{PLAIN_NUMBER})\)")
 _UNSEEN = -1
 
 
@@ -248,7 +248,8 @@ def _categorical(key: str, rule: Rule, outcomes: list[Node], draft: Draft) -> No
     other = outcomes[rule.index("else") if "else" in rule else _UNSEEN]
 
     # toad turns a column into text, so that it knows a missing value only by its spelling.
-    nan, none = (position_of(spelling, groups.values()) for spelling in ("nan", "None"))
+    positions = {value: at for at, values in enumerate(groups.values()) for value in values}
+    nan, none = positions.get("nan"), positions.get("None")
     if nan != none:
         followed, lost = ("None", "NaN") if nan is None else ("NaN", "None")
         draft.report(f"toad tells {lost} from {followed}; here both go as {followed} does.", key)

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from binrules.errors import BinrulesError, DataError, listing
 from binrules.files import PathLike, is_path, read_bytes
+from binrules.importers.base_points import BASE_OPTION
 from binrules.importers.draft import (
     Draft,
     Gaps,
@@ -259,5 +260,5 @@ def _base_points(
     constants = (each.earned[0][0] for each in characteristics if each.feature is None)
     stated = sum(constants, number(scorecard, "initialScore", 0))
     if stated and given not in (None, stated):
-        raise DataError(f"it has {stated:g} base points, so leave out base_points (--base-points)")
+        raise DataError(f"it has {stated:g} base points, so leave out {BASE_OPTION}")
     return stated or given or 0

@@ -303,10 +303,8 @@ class Expressions:
                 raise self._computed(f"{function!r} of anything but a field and constants")
             operands = [self.expression(arguments[0])]
             term = self._test(function, operands[0], [each.text or "" for each in arguments[1:]])
-            if function in (
-                "isIn",
-                "isNotIn",
-            ):  # Unlike a predicate, these know missing is in no set.
+            # Unlike a predicate, these know that missing is in no set.
+            if function in ("isIn", "isNotIn"):
                 term = _unless_missing(operands, term, function == "isNotIn")
         else:
             operands = list(map(self.expression, arguments))

@@ -115,9 +115,8 @@ class Column:
 
     @cached_property
     def _outlier_limits(self) -> tuple[float, float]:
-        return number(self.mining, "lowValue", -math.inf), number(
-            self.mining, "highValue", math.inf
-        )
+        low = number(self.mining, "lowValue", -math.inf)
+        return low, number(self.mining, "highValue", math.inf)
 
     def prepared(self, raw: Value) -> Value:
         """Return the value that the model sees. One that an engine rejects is taken as valid."""

@@ -13,6 +13,7 @@ from binrules.importers.pmml.expressions import Expressions
 from binrules.importers.pmml.fields import Column, Document, children, number, typed
 from binrules.rules import EXPONENT_LIMIT
 from binrules.spec import limits
+from binrules.spec.cells import every_cell
 from binrules.targets.pmml_reasons import NOTHING_LOST
 
 REASONS = "reasons"
@@ -37,7 +38,7 @@ class Characteristic:
     code: str | None
 
 
-def option(name: str) -> str:
+def _how_to_skip(name: str) -> str:
     """Return the advice that imports the card without one of its outputs."""
     return f"To import the rest, name it in leave_out (--leave-out {shlex.quote(name)})"
 
@@ -66,13 +67,14 @@ def read_reasons(
             continue
         if each.feature is not None:
             each.feature["reason"] = {"code": each.code, "average_points": baseline}
-            is_best = is_best and baseline == _most_points(each.feature)
+            most = max(cell["points"] for cell in every_cell(each.feature) if "points" in cell)
+            is_best = is_best and baseline == most
         elif not document.is_ours and any(
             points < baseline or (points > baseline and code in in_features)
             for points, code in named
         ):
             problems.append(f"{each.name!r} reads no column, but counts towards a reason")
-    draft.problems += [f"{REASONS}: {problem}. {option(REASONS)}" for problem in problems]
+    draft.problems += [f"{REASONS}: {problem}. {_how_to_skip(REASONS)}" for problem in problems]
     for each in characteristics if is_best and not problems else ():
         if each.feature is not None:
             del each.feature["reason"]["average_points"]
@@ -82,7 +84,7 @@ def read_reasons(
     count = max((number(each, "rank", 1) for each in ranked), default=_USUAL_REASON_COUNT)
     if not 1 <= count <= limits.REASONS:
         raise DataError(
-            f"a spec gives 1 to {limits.REASONS} reasons, not {count:g}. {option(REASONS)}"
+            f"a spec gives 1 to {limits.REASONS} reasons, not {count:g}. {_how_to_skip(REASONS)}"
         )
     return {"count": int(count), "baseline": "best" if is_best else "average"}
 
@@ -123,7 +125,8 @@ def read_outputs(document: Document, leave_out: Collection[str], gaps: Gaps, dra
                 if key in found:
                     raise DataError(f"a spec has only one set of {key}")
                 found[key] = scaling or _bands(document, field, read, gaps, draft)
-            draft.problems += [f"the output {name!r}: {each}. {option(name)}" for each in problems]
+            advice = _how_to_skip(name)
+            draft.problems += [f"the output {name!r}: {each}. {advice}" for each in problems]
     if "floor" in found.get("scaling", ()):
         found["calibration"] = dict(found["scaling"])
         del found["scaling"]["floor"]
@@ -200,9 +203,3 @@ def _baselines(document: Document, characteristics: Sequence[Characteristic]) ->
             characteristics, min(map(lowered, range(6, 14)), key=length), strict=True
         )
     ]
-
-
-def _most_points(split: Node) -> float:
-    cells = [*split["bins"], *split.get("special", ()), split["missing"], split.get("other", {})]
-    inner = [_most_points(cell["split"]) for cell in cells if "split" in cell]
-    return max(inner + [float(cell["points"]) for cell in cells if "points" in cell])

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from binrules.errors import BinrulesError, DataError, DocumentError, hint, listing
-from binrules.importers.intervals import looks_like_range
+from binrules.importers.intervals import CURRENCY, looks_like_range
 from binrules.importers.sheet import Sheet
 
 _HEADINGS = {
@@ -101,7 +101,7 @@ def sign_in(heading: str, strict: str) -> str:
 
 def signed(sign: str, text: str) -> str:
     """Return the end of a range with its heading's comparison, unless it has its own."""
-    return f"{sign}{text}" if re.match(r"[-+]?[$€£¥₹]?[\d.]", text) else text
+    return f"{sign}{text}" if re.match(rf"[-+]?{CURRENCY}?[\d.]", text) else text
 
 
 def _refuse_unread_bins(sheet: Sheet, headings: Mapping[str, str], is_chosen: bool) -> None:

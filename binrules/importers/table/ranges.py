@@ -6,6 +6,7 @@ from dataclasses import replace
 from binrules.errors import DataError, listing
 from binrules.importers.draft import Node, collecting
 from binrules.importers.intervals import (
+    CURRENCY,
     Interval,
     adjoining,
     converted,
@@ -41,7 +42,7 @@ def with_plain_ranges(reader: LabelReader, rows: list[Row]) -> list[Row]:
 
 
 def _with_ranges_at(mark: str, reader: LabelReader, rows: list[Row]) -> list[Row]:
-    end = r"[-+]?[$€£¥₹]?\d[\d.,]*%?|[-+]?inf\w*|low|high|\.?"
+    end = rf"[-+]?{CURRENCY}?\d[\d.,]*%?|[-+]?inf\w*|low|high|\.?"
     form = re.compile(rf"([\[(]?)\s*({end})\s*{re.escape(mark)}\s*({end})\s*([\])]?)", re.I)
     found = {row.label: parts.groups() for row in rows if (parts := form.fullmatch(row.label))}
     lows, highs = ({parts[at] for parts in found.values()} for at in (1, 2))

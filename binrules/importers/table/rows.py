@@ -6,7 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from binrules.data.columns.names import folded
 from binrules.errors import DataError
-from binrules.importers.base_points import OPTION, is_base_row, is_no_bin, names_base, names_scaling
+from binrules.importers.base_points import (
+    BASE_OPTION,
+    is_base_row,
+    is_no_bin,
+    names_base,
+    names_scaling,
+)
 from binrules.importers.draft import Node
 from binrules.importers.intervals import looks_like_range
 from binrules.importers.labels import Declarations, Meaning, unwrapped, usual_meaning
@@ -108,7 +114,7 @@ def read_rows(
         elif may_be_base:
             table.problems.append(
                 f"{where}: {label!r} may be the base points or a category. Give "
-                f"{plain_number(points)} as {OPTION}, or name it in as_value (--as-value)"
+                f"{plain_number(points)} as {BASE_OPTION}, or name it in as_value (--as-value)"
             )
         elif not has_bin and names_scaling(named):
             table.problems.append(
@@ -119,7 +125,7 @@ def read_rows(
             table.problems.append(
                 f"{where}: points, but no bin. If they are for missing values or for all others, "
                 f"write 'missing' or 'else' there. If they are added to every score, give "
-                f"{plain_number(points)} as {OPTION}"
+                f"{plain_number(points)} as {BASE_OPTION}"
             )
         elif not feature:
             table.problems.append(f"{where}: no feature is named")
@@ -148,7 +154,7 @@ def take_doubtful_base(table: TableRows, feature: str, base_points: float | None
     else:
         table.problems.append(
             f"{feature!r}: its one row, {row.written!r}, may hold the base points. If so, give "
-            f"{plain_number(row.points)} as {OPTION}; if not, add its 'else' row"
+            f"{plain_number(row.points)} as {BASE_OPTION}; if not, add its 'else' row"
         )
     return True
 

@@ -8,12 +8,11 @@ from dataclasses import replace
 from binrules.errors import BinrulesError, DataError
 from binrules.importers.draft import as_names
 from binrules.importers.intervals import looks_like_range
-from binrules.importers.labels import Meaning
+from binrules.importers.labels import PLAIN_NUMBER, Meaning, without_array_type
 from binrules.importers.table.label_reader import LabelReader
 from binrules.importers.table.rows import Row
 
-_NUMBER = r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?"
-_NUMBER_LIST = re.compile(rf"\[\s*(?:{_NUMBER}[\s,]+)*{_NUMBER}\s*\]")
+_NUMBER_LIST = re.compile(rf"\[\s*(?:{PLAIN_NUMBER}[\s,]+)*{PLAIN_NUMBER}\s*\]")
 
 
 def special_codes(given: Collection[str]) -> dict[str, list[str]]:
@@ -64,7 +63,7 @@ def with_special_codes(reader: LabelReader, rows: list[Row], is_optbinning: bool
         else any(looks_like_range(row.label) for row in rows)
     )
     if has_ranges and reader.name not in given:
-        codes = [code for code in codes or () if re.fullmatch(_NUMBER, code)]
+        codes = [code for code in codes or () if re.fullmatch(PLAIN_NUMBER, code)]
     label = ", ".join(codes or ()) if has_ranges else _quoted(codes or ())
     return [
         replace(row, label=label) if row is special else row
@@ -113,9 +112,9 @@ def as_optbinning_scores(reader: LabelReader, rows: list[Row]) -> list[Row]:
 
 def _unbracketed(label: str) -> str:
     """Return a list of numbers or booleans in quotes, since `[1, 2]` would be read as a range."""
-    listed = re.sub(r"(?s)^<\w+Array>\s*|\s*(?:Length:|Categories \().*", "", label)
+    listed = without_array_type(label)
     if _NUMBER_LIST.fullmatch(listed) or re.fullmatch(r"\[(?:[\s,]*(?:True|False))+\]", listed):
-        return _quoted(re.findall(rf"{_NUMBER}|True|False", listed))
+        return _quoted(re.findall(rf"{PLAIN_NUMBER}|True|False", listed))
     return label
 
 
