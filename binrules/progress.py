@@ -1,4 +1,4 @@
-"""Long loops report here; whoever has a screen decides what to draw."""
+"""The progress of long loops, which is drawn only where a `display` has been set."""
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar

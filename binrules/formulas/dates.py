@@ -33,7 +33,7 @@ def iso_date(text: str) -> datetime.date | None:
 
 
 def month_position(date: datetime.date) -> int:
-    return (date.year * 12 + date.month) * 32 + date.day
+    return (date.year * 12 + date.month) * PLACES["months_between"] + date.day
 
 
 def span(function: str, start: datetime.date, end: datetime.date) -> int:

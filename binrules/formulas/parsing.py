@@ -87,6 +87,8 @@ def _tree(text: str, tokens: list[Token]) -> Any:
 
 
 class _Reader:
+    """Turns sqlglot's nodes into forms, and refuses any that the language lacks."""
+
     def __init__(self, text: str, tokens: list[Token]) -> None:
         self._text, self._tokens = text, tokens
 

@@ -70,7 +70,7 @@ _BEFORE_A_CONDITION = {"start", "(", "and", "or", "when", "then", "else", ","}
 
 @dataclass(frozen=True)
 class Token:
-    """The kind is number, date, text, name or function, or else the keyword or symbol itself."""
+    """A token, whose kind is number, date, text, name, function, or its own keyword or symbol."""
 
     kind: str
     value: str

@@ -23,7 +23,7 @@ _FEWEST_TO_SHARE_A_FACTOR = 10
 
 
 class EstimatorError(BinrulesError, ValueError):
-    """scikit-learn's callers expect a ValueError for bad input."""
+    """An estimator's input is bad. scikit-learn's callers expect a ValueError for that."""
 
 
 @contextmanager
@@ -35,6 +35,8 @@ def value_errors() -> Iterator[None]:
 
 
 class SpecEstimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator whose parameters are fit options, and whose fitted state is a spec."""
+
     recipe: Any
     spec_: Spec
 
@@ -49,7 +51,7 @@ class SpecEstimator(BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "spec_")
 
     def _start_fit(self, X: Any, y: Any, weight: Any) -> tuple[dict[str, Any], NDArray[Any]]:
-        """The arguments of `fit` or `fit_bins`, and the classes."""
+        """Check the input, and return the arguments of `fit` or `fit_bins` and the classes."""
         if hasattr(self, "spec_"):
             del self.spec_  # A failed fit must not leave the last one's spec in use.
         data = _checked(X)
@@ -79,7 +81,7 @@ class SpecEstimator(BaseEstimator):  # type: ignore[misc]
         return rows | {"event": event, "recipe": recipe}, classes
 
     def _rows(self, X: Any) -> Any:
-        """X under the names that it had in `fit`; scikit-learn matches columns by position."""
+        """Return X under its names in `fit`, since scikit-learn matches columns by position."""
         check_is_fitted(self)
         data = _checked(X)
         validate_data(self, data, skip_check_array=True, reset=False)
@@ -94,7 +96,7 @@ def lists_labels(recipe: Recipe) -> bool:
 
 
 def _checked(X: Any) -> Any:
-    """A frame keeps its columns' types."""
+    """Return X as a checked array, unless it is a frame, whose columns keep their types."""
     if hasattr(X, "columns"):
         return X
     array = check_array(X, dtype=None, ensure_all_finite=False)

@@ -94,7 +94,7 @@ def _one_of_each_class(spec: Spec, labels: NDArray[Any]) -> NDArray[Any]:
 
 
 def _constant_card(arguments: dict[str, Any]) -> Spec:
-    """A spec needs a feature, so the first stays, with no points."""
+    """Return a card that gives every row the same score. It keeps one feature, as a spec must."""
     bins = fit_bins(**arguments)
     assert bins.evidence is not None
     assert bins.evidence.training is not None

@@ -102,7 +102,7 @@ class BinningTransformer(BinningParameters, TransformerMixin, SpecEstimator):  #
 
 
 def _suffix(bin_id: int) -> str:
-    """Not the bin's label, whose brackets and commas XGBoost and LightGBM refuse in a name."""
+    """Name a bin's one-hot column. XGBoost and LightGBM would refuse a label's brackets."""
     if bin_id <= FIRST_SPECIAL_ID:
         return f"special{FIRST_SPECIAL_ID - bin_id}"
     return {MISSING_ID: "missing", OTHER_ID: "other"}.get(bin_id, f"bin{bin_id}")

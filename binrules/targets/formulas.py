@@ -15,7 +15,7 @@ from binrules.templating import fill
 
 @dataclass(frozen=True, kw_only=True)
 class Syntax:
-    """`calls` has a pattern for each operation that is not an operator. Most call a helper."""
+    """How a language spells formulas. `calls` has a pattern for all that is not an operator."""
 
     helpers: str  # The template.
     nan: str

@@ -33,7 +33,7 @@ class Header:
 
     @property
     def lines(self) -> list[str]:
-        """Safe inside any target's comment or string, whatever the names hold."""
+        """The header's text, which is safe in any target's comment or string."""
         fields = {"spec": self.name, "fingerprint": self.fingerprint, "to": self.to}
         fields |= dict(sorted(self.options.items()))
         return [

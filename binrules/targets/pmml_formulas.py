@@ -139,7 +139,7 @@ class FormulaFields:
         )
 
     def _floor(self, number: str) -> str:
-        """PMML's own floor gives an integer, which overflows."""
+        """Round down to a double. PMML's own floor gives an integer, which overflows."""
         nearest = self._held(_if_present([number], _apply("rint", number)))
         is_above = _apply("greaterThan", nearest, number)
         return _if_present(
@@ -152,13 +152,12 @@ class FormulaFields:
     def _months_and_day(self, date: str) -> tuple[str, str]:
         """Twelve times the year plus the month, and the day of the month."""
         year, year_month = self._quotient(date, 10_000), self._quotient(date, 100)
-        return self._held(_sum((1, year_month), (12 - 100, year))), _sum(
-            (1, date), (-100, year_month)
-        )
+        months = self._held(_sum((1, year_month), (12 - 100, year)))
+        return months, _sum((1, date), (-100, year_month))
 
     def _month_position(self, date: str) -> str:
         months, day = self._months_and_day(date)
-        return _sum((32, months), (1, day))
+        return _sum((PLACES["months_between"], months), (1, day))
 
     def _day_number(self, date: str) -> str:
         # Years start in March here, so that a leap day is the last of its year.
