@@ -231,6 +231,8 @@ def options_used(recipe: Recipe, counter: Counter) -> dict[str, Any]:
             options[key] = value
         elif key in given and key not in _STORED_ELSEWHERE and value != field.default:
             options[key] = given[key]
+    if "special_to" not in given:  # Once given, "own" holds even for a code that is lucky.
+        del options["special_to"]
     return options | {PERIOD_FORMULAS: period_formulas(recipe) or None}
 
 

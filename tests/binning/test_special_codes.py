@@ -166,6 +166,13 @@ def test_a_code_that_is_moderate_or_beyond_doubt_keeps_its_bin(goods, bads):
     assert spec.feature("months").special[0].as_bin is None
 
 
+def test_a_feature_that_joins_kept_bins_earns_no_points_on_luck():
+    frame = with_a_code(0, 4).assign(age=lambda rows: rows.index % 50)
+    kept = binrules.fit_bins(frame, "bad", features=["age"])
+    spec = binrules.fit_bins(frame, keep_bins=kept, features=["age", "months"])
+    assert spec.feature("months").special[0].as_bin is not None
+
+
 def test_a_rare_code_that_features_share_keeps_its_bins():
     spec = binrules.fit_bins(with_a_code(2, 4, ("a", "b", "c")), "bad")
     assert [each.special[0].as_bin for each in spec.features] == [None] * 3
