@@ -153,12 +153,13 @@ def warn_of_idle_rules(spec: Spec, training: Sample) -> None:
         if counts.any():
             continue
         behind = spec.formulas().columns_behind((), [parsed(rule.when)])
-        unseen = "".join(
-            f" Only =, <> and in see the special codes of {name!r}: {values_label(codes)}."
+        unseen = "; ".join(
+            f"{values_label(codes)} in {name!r}"
             for name, codes in spec.special_codes().items()
             if codes and name in behind
         )
-        warn(f"The policy rule {rule.code}, {rule.when!r}, is true of no training row.{unseen}")
+        cause = unseen and f" Only =, <> and in see special codes: {unseen}."
+        warn(f"The policy rule {rule.code}, {rule.when!r}, is true of no training row.{cause}")
 
 
 def _codes_in(spec: Spec, name: str) -> list[Any] | None:

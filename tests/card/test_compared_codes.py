@@ -109,6 +109,12 @@ def test_a_table_is_read_as_a_frame_is(loans, options):
     assert ("P02" in said) == (not options)
 
 
+def test_a_found_code_that_one_segment_lacks_is_no_slip(loans):
+    segments = [{"name": "idle", "when": "status < 0"}, {"name": "others"}]
+    _, said = fitted(loans, segments=segments, force=["status"])
+    assert "special lists" not in said
+
+
 def test_a_threshold_next_to_the_codes_is_questioned(loans):
     spec, said = fitted(loans, policy=rule("status < 2"))
     assert spec.policy[0].when == "status < 2"
@@ -117,7 +123,7 @@ def test_a_threshold_next_to_the_codes_is_questioned(loans):
 
 
 @pytest.mark.parametrize(
-    ("when", "codes"), [("bureau < 500", "'bureau': 0"), ("status + 1 < 1", "'status': -2, -1")]
+    ("when", "codes"), [("bureau < 500", "0 in 'bureau'"), ("status + 1 < 1", "-2, -1 in 'status'")]
 )
 def test_a_rule_that_is_true_of_no_row_is_reported(loans, when, codes):
     _, said = fitted(loans, policy=rule(when))

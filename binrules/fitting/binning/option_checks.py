@@ -54,7 +54,8 @@ def warn_of_unused_values(shared: BinOptions, fitted: Sequence[tuple[Column, Col
 
     Such options reach only the columns of their type, which may be none.
     """
-    special = [pair for _, bins in fitted for pair in bins.special]
+    listing_codes = (bins for _, bins in fitted if bins.limits.options.special != "auto")
+    special = [pair for bins in listing_codes for pair in bins.special]
     held = {code for group, weights in special if weights.any() for code in group.values}
     if absent := [code for group, _ in special for code in group.values if code not in held]:
         warn(f"special lists {listing(list(dict.fromkeys(absent)))}, which no row holds.")
