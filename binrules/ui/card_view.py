@@ -12,6 +12,7 @@ from binrules.compiling import compile
 from binrules.data.counts.combinations import CardNumber
 from binrules.data.open import open_data
 from binrules.evidence.binning import Binning, binnings
+from binrules.evidence.draft import Draft
 from binrules.evidence.fitted_rows import applicants
 from binrules.review.approvals import Approvals
 from binrules.review.diff.impact import count_swap
@@ -88,12 +89,14 @@ def _points_table(binning: Binning, before: dict[Any, Any], widest: float) -> di
     return {"name": binning.name, "pattern": binning.feature.pattern, "rows": rows}
 
 
-def code_of(card: Spec, name: str, dialect: str) -> dict[str, str]:
-    """Compile a feature alone: the SQL of its points, and a Python module."""
-    spec = alone(card, name)
-    emit = "points" if lower(spec).has_points else "woe"
-    sql = compile(spec, "sql", dialect=dialect, table="applications", emit=[emit])
-    return {"SQL": sql, "Python": compile(spec, "python")}
+def code_of(card: Spec, name: str, dialect: str | None) -> str:
+    """Compile a feature alone: as the SQL of its points or, with no dialect, as Python."""
+    draft, has_points = Draft.open(alone(card, name)), lower(card).has_points
+    draft.document["base_points"] = 0 if has_points else None
+    spec, emit = draft.close(), "points" if has_points else "woe"
+    if dialect is None:
+        return compile(spec, "python")
+    return compile(spec, "sql", dialect=dialect, table="applications", emit=[emit])
 
 
 def strategy_view(saved: Spec, edited: Counted, cutoff: float | None) -> dict[str, Any]:

@@ -50,8 +50,8 @@ class Place(Record):
 
     def link(self, **changes: object) -> str:
         """Return the address of this place with changes. Another screen starts with no search."""
-        fresh = {"search": ""} if {"view", "feature"} & changes.keys() else {}
-        fresh |= {"formula": None} if "feature" in changes else {}  # type: ignore[dict-item]
+        fresh: dict[str, object] = {"search": ""} if {"view", "feature"} & changes.keys() else {}
+        fresh |= {"formula": None} if "feature" in changes else {}
         moved = self.model_copy(update=fresh | changes)
         return "?" + urlencode(moved.model_dump(exclude_defaults=True))
 
@@ -103,7 +103,8 @@ class Pages:
                 with holding_warnings(held):
                     bench.edit(action.operation)
                 # The card's own warnings say all that still holds of its points.
-                settled = (Concern.LEAK, Concern.REGRESSION) if bench.refits else ()
+                settled = [Concern.LEAK, Concern.REGRESSION] * bench.refits
+                settled.append(Concern.LEADING_ZERO)  # This one quotes a row's value.
                 return [*dict.fromkeys(e.message for e in held if e.concern not in settled)]
             case "go":
                 bench.go_to(action.step)
@@ -245,7 +246,7 @@ class Pages:
         names = [each.name for each in card.features]
         name = place.feature if place.feature in names else names[0]
         try:
-            code = card_view.code_of(card, name, place.dialect)[place.code]
+            code = card_view.code_of(card, name, place.dialect if place.code == "SQL" else None)
         except BinrulesError as error:
             code = str(error)
         context = {"card": card, "refits": bench.refits, "strategy": None, "tables": []}

@@ -19,6 +19,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from binrules import progress
+from binrules.data.columns.values import may_quote_rows
 from binrules.errors import BinrulesError, holding_warnings
 from binrules.ui.history import stamp
 from binrules.ui.operations import Operation
@@ -45,7 +46,8 @@ class Worker:
         self.doing = ""
 
     def call(self, work: Callable[[], T]) -> T:
-        return self._thread.submit(self._run, work).result()
+        """Do work whose errors go to the caller, and not to the page."""
+        return self._thread.submit(work).result()
 
     async def answer(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._thread.submit(self._run, work))
@@ -55,6 +57,7 @@ class Worker:
 
     def _run(self, work: Callable[[], T]) -> T:
         progress.display.set(self._track)
+        may_quote_rows.set(False)
         try:
             with holding_warnings([]):
                 return work()

@@ -196,7 +196,7 @@ def test_numbers_are_binned_again_as_categories(tab, cli):
     tab.edit("add", "late_payments")
     tab.edit("rebin", "late_payments", settings={"kind": "categorical"})
     tab.edit("regroup", "late_payments", 0, 2)
-    assert "0, 2" in [row[1] for row in tab.table("late_payments")], tab.table("late_payments")
+    assert "0, 2" in [row[1] for row in tab.table("late_payments")]
     assert_saved_as_by_commands(tab, cli)
 
 
@@ -254,10 +254,13 @@ def test_the_columns_are_searched_and_sorted(tab):
 def test_no_row_and_no_rare_category_reaches_the_page(project, start):
     rows = ROWS.assign(email=[f"person{at % 150}@example.org" for at in range(len(ROWS))])
     rows.loc[:2, "purpose"] = "a secret"
+    rows["mixed"] = ROWS.age.astype(object).mask(ROWS.index < 3, "a secret")
     tab = Tab(start(rows).url)
+    assert "holds numbers, but also" in tab.columns()["mixed"][1]
     pages = [tab.show(view="feature", feature=name) for name in ("id", "email", "purpose")]
     pages += [tab.show(view="feature", feature="purpose", search="secre")]
-    pages += [tab.show("survey"), tab.show(view="card"), tab.show(view="save")]
+    pages += [tab.read(tab.http.get("screen", params={"view": "feature", "feature": "mixed"}))]
+    pages += [tab.show(), tab.show(view="card"), tab.show(view="save")]
     for page in pages:
         assert not re.search(r"2025-\d{5}|example\.org|a secret", html.tostring(page).decode())
 

@@ -7,6 +7,7 @@ import operator
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from decimal import Decimal
 from functools import cached_property, partial
 from typing import Any, Self
@@ -29,6 +30,10 @@ from binrules.spec.fields import plain_text
 _MOST_LEVELS_KEPT = 30_000
 _MOST_VALUES_QUOTED = 5
 _LONGEST_VALUE_QUOTED = 60
+
+
+may_quote_rows = ContextVar("may_quote_rows", default=True)
+"""Whether a message may show a row's value, which one that goes to a browser may not."""
 
 
 class NoNumberError(DataError):
@@ -323,6 +328,8 @@ class ValueTable(Table):
     def quoted(self, values: Distinct, positions: list[int]) -> str:
         """Quote, for a message, the first rows that hold the levels at these positions."""
         rows = values.rows_of(positions)
+        if not may_quote_rows.get():
+            return f"values that `binrules profile` shows ({len(rows):,} in all)"
         named = [
             f"{_shown(values.levels[values.codes[row]])} ({self.where(row)})"
             for row in rows[:_MOST_VALUES_QUOTED].tolist()

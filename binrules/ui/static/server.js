@@ -94,16 +94,15 @@ function alert(message, retry) {
   box.hidden = false;
 }
 
-/** @param {string} html */
+/**
+ * Shows an answer, and goes on binning the other columns if nothing else is waiting.
+ * @param {string} html
+ */
 function showScreen(html) {
   update(html);
-  if (!waitingBehind() && all("main[data-pending]:not([data-pending='0'])").length) {
+  if (waiting <= 1 && all("main[data-pending]:not([data-pending='0'])").length) {
     inTurn(async () => showScreen(await ask("survey")));
   }
-}
-
-function waitingBehind() {
-  return waiting > 1;
 }
 
 /** Shows the place in the address as it is now. */
