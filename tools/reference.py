@@ -7,6 +7,7 @@ from typing import Any
 import binrules
 import binrules.importers
 import binrules.sklearn
+import binrules.ui
 
 _INTRODUCTION = """\
 <!-- Written by `python -m tools.update_api` from the docstrings. Don't edit it. -->
@@ -31,7 +32,7 @@ Bad input, a misspelt keyword included, raises a `BinrulesError` that says what 
 
 def public_names() -> Iterator[tuple[str, Any]]:
     """Yield everything that is public under its full name, the Editor's methods included."""
-    for module in (binrules, binrules.sklearn, binrules.importers):
+    for module in (binrules, binrules.sklearn, binrules.importers, binrules.ui):
         for name in sorted(module.__all__):
             yield f"{module.__name__}.{name}", getattr(module, name)
     for name, method in vars(binrules.Editor).items():

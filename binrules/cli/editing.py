@@ -11,11 +11,13 @@ from binrules.cli.console import say
 from binrules.cli.data_options import DatabaseOptions, FileOptions, files_of
 from binrules.cli.outputs import change_spec
 from binrules.cli.parameters import (
+    Rejects,
     RewritePath,
     Segment,
     ShowAll,
     SpecPath,
     Target,
+    Test,
     with_option_groups,
 )
 from binrules.cli.reviewing import print_diff
@@ -217,10 +219,8 @@ class Refit:
         ),
     ] = None
     target: Target = None
-    test: Annotated[Path | None, typer.Option(help="Holdout rows in another file.")] = None
-    rejects: Annotated[
-        str | None, typer.Option(help="The rejects' file or table, if the fit had one.")
-    ] = None
+    test: Test = None
+    rejects: Rejects = None
 
     def keywords(
         self, subject: Subject, files: FileOptions, database: DatabaseOptions

@@ -37,6 +37,10 @@ AllRows = Annotated[
 Weight = Annotated[
     str | None, typer.Option(metavar="COL", help="The weights, if not named as in the fit.")
 ]
+Test = Annotated[Path | None, typer.Option(help="Holdout rows in another file.")]
+Rejects = Annotated[
+    str | None, typer.Option(help="The rejects' file or table, if the fit had one.")
+]
 Gain = Annotated[
     str | None, typer.Option(metavar="NUMBER|COL", help="What an approved good earns.")
 ]

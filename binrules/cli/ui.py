@@ -12,7 +12,16 @@ import typer
 
 from binrules.cli.console import say
 from binrules.cli.data_options import DatabaseOptions, FileOptions
-from binrules.cli.parameters import Event, NonEvent, SpecPath, Target, Weight, with_option_groups
+from binrules.cli.parameters import (
+    Event,
+    NonEvent,
+    Rejects,
+    SpecPath,
+    Target,
+    Test,
+    Weight,
+    with_option_groups,
+)
 from binrules.errors import BinrulesError, import_extra
 from binrules.ui import serve
 
@@ -29,10 +38,8 @@ def ui_command(
     event: Event = None,
     non_event: NonEvent = None,
     weight: Weight = None,
-    test: Annotated[Path | None, typer.Option(help="Holdout rows in another file.")] = None,
-    rejects: Annotated[
-        str | None, typer.Option(help="The rejects' file or table, if the fit had one.")
-    ] = None,
+    test: Test = None,
+    rejects: Rejects = None,
     port: Annotated[int, typer.Option(help="The port on 127.0.0.1; 0 is any free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
     file_options: FileOptions,

@@ -1,11 +1,4 @@
-"""The bin editor in the browser, which needs the extra `ui`.
-
-Example:
-    >>> from binrules.ui import serve
-    >>> with serve("loans.json", "loans.csv") as editor:
-    ...     editor.url.startswith("http://127.0.0.1:")
-    True
-"""
+"""The bin editor in the browser, which needs the extra `ui`."""
 
 import os
 import secrets
@@ -20,7 +13,7 @@ from binrules.errors import BinrulesError, import_extra
 from binrules.files import PathLike
 from binrules.public import public
 
-__all__ = ["Server", "serve"]
+__all__ = ["serve"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +45,7 @@ class Server:
 
 @public
 def serve(
-    spec: PathLike,
+    path: PathLike,
     data: Any,
     target: str | None = None,
     *,
@@ -65,8 +58,10 @@ def serve(
 ) -> Server:
     """Count the data, and start the editor in the background.
 
+    The result has the editor's `url`, and can `stop` it or `wait` for it.
+
     Args:
-        spec: The spec's path. Saving in the editor rewrites this file.
+        path: The spec's path. Saving in the editor rewrites this file.
         data: A frame, a file's path, a DataFile or a DatabaseTable.
         target: The column of labels. By default, the fit's.
         event: The label or labels that mean bad. By default, the fit's.
@@ -75,6 +70,12 @@ def serve(
         test: Holdout data, in any form that `data` takes.
         rejects: The table of rejects, if the fit had one.
         port: The port on 127.0.0.1. By default, any that is free.
+
+    Example:
+        >>> from binrules.ui import serve
+        >>> with serve("loans.json", "loans.csv") as editor:
+        ...     editor.url.startswith("http://127.0.0.1:")
+        True
     """
     uvicorn, _ = import_extra("uvicorn", "ui"), import_extra("starlette", "ui")
     from binrules.ui.operations import Rows
@@ -82,7 +83,7 @@ def serve(
     from binrules.ui.server import Worker, application
     from binrules.ui.workbench import Workbench
 
-    if not isinstance(spec, str | os.PathLike):
+    if not isinstance(path, str | os.PathLike):
         raise BinrulesError("The editor saves to a file, so give the spec's path.")
     if not all(isinstance(each, str | None) for each in (target, weight)):
         raise BinrulesError("The editor takes the target and the weight as column names.")
@@ -96,7 +97,7 @@ def serve(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     worker, token = Worker(), secrets.token_hex(20)
     try:
-        pages = Pages(worker.call(lambda: Workbench(Path(spec), rows)))
+        pages = Pages(worker.call(lambda: Workbench(Path(path), rows)))
     except BaseException:
         listener.close()
         raise
