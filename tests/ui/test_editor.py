@@ -189,7 +189,7 @@ def test_points_that_were_saved_without_a_refit_stay_so(tab, cli):
     tab.edit("drop", "age")
     assert_saved_as_by_commands(tab, cli)
     assert binrules.load("card.json").feature("income").all_points() == before
-    assert "Nothing to save" in tab.show(view="save").text_content()
+    assert "card.json is up to date" in tab.show(view="save").text_content()
 
 
 def test_numbers_are_binned_again_as_categories(tab, cli):
