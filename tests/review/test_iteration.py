@@ -82,6 +82,13 @@ def test_a_recipes_pins_are_met_and_survive_a_refit(kind, base, features):
     assert binrules.fingerprint(again) == binrules.fingerprint(spec)
 
 
+@pytest.mark.parametrize("missing", [0, 3])
+def test_a_recipe_can_pin_missing_values_however_few(missing):
+    rows = ROWS.assign(age=ROWS.age.mask(np.arange(len(ROWS)) < missing))
+    spec = binrules.fit(rows, "bad", pins={"age": [{"bin": "missing", "points": -9}]})
+    assert spec.feature("age").missing.points == -9
+
+
 def test_a_pattern_holds_at_once_and_after_a_refit(card):
     linear = edit(card, "age").pattern("linear")
     falling = edit(edit(card, "income").pin(-1, bin=1), "income").pattern("falling")

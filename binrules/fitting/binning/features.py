@@ -97,10 +97,18 @@ def fit_feature(
     """Bin a column. Any second column is only read: `refine_features` bins it."""
     with _naming(source.name):
         check_options(source, counter, recipe, options)
-        fitted = _fit_split(source, counter, counter, options)
+        fitted = _fit_split(source, counter, counter, _with_pinned_apart(options))
         if options.split_by is not None:
             fitted.second = _second_level(fitted, options.split_by, counter, recipe)
     return fitted
+
+
+def _with_pinned_apart(options: FeatureOptions) -> FeatureOptions:
+    """Give pinned missing or other values a bin of their own, unless they were given a place."""
+    pinned = {each.bin for each in options.pins}
+    apart = [key for key in ("missing", "other") if key in pinned]
+    update = {key: "own" for key in apart if getattr(options, key) == "auto"}
+    return options.model_copy(update=update) if update else options
 
 
 def refine_features(features: Sequence[FittedSplit], counter: Counter) -> None:
