@@ -26,6 +26,7 @@ from binrules.fitting.binning.options import BinOptions, FeatureOptions
 from binrules.fitting.binning.shared_counts import keep_shared_apart
 from binrules.fitting.binning.stable_bins import make_stable
 from binrules.fitting.formulas import SettledFormulas
+from binrules.fitting.loss_target import warn_of_turns
 from binrules.fitting.recipe import Recipe
 from binrules.spec import FORMAT, Spec, limits, to_dict
 from binrules.spec.cleaning import input_entry
@@ -166,6 +167,7 @@ def bin_columns(
         found = finish_feature(each, counter, stored)
         for warning in found:
             warn(f"{each.source.name!r}: {warning}.", Concern.BINS, each.source.name)
+    warn_of_turns(fitted, counter)
     warn_of_unused_values(shared, [(each.source, each.column) for each in fitted])
     sources = {split.source.name: split.source for each in fitted for split in each.splits()}
     cleanings = {name: counter.cleaning_of(name, each.type) for name, each in sources.items()}

@@ -9,6 +9,8 @@ from scipy import stats
 import binrules
 from binrules import BinrulesError, DataError
 from binrules.evidence.gates import evidence_problems
+from binrules.review.tables import summary_grids
+from binrules.review.tables.screen import spec_in_brief
 from binrules.sklearn import ScorecardClassifier
 from tests.scale.defaults import defaults
 
@@ -55,6 +57,23 @@ def test_a_mean_turns_only_where_that_is_asked_for():
     free = fit(rows, trend="auto")
     assert free.feature("x").evidence.trend == "valley"
     assert binrules.fit(rows, keep_bins=free).evidence.options["trend"] == "auto"
+
+
+def test_a_clear_turn_is_pointed_out_even_in_a_dropped_column(recwarn):
+    x, y, noise = np.random.default_rng(0).normal(size=(3, 3_000))
+    lgd = np.clip(0.4 + 0.05 * x**2 + 0.1 * y + 0.2 * noise, 0, 1)
+    rows = pd.DataFrame({"x": x, "y": y, "lgd": lgd})
+    fit(rows, trend={"x": "auto"})
+    assert not recwarn
+    with pytest.warns(binrules.BinrulesWarning, match="valley in 'x', which .* x.trend=auto"):
+        assert [each.name for each in fit(rows, max_features=1).features] == ["y"]
+
+
+def test_the_first_screen_has_what_each_feature_adds():
+    spec = fit(max_features=2, test_share=0.3)
+    brief = spec_in_brief(spec, summary_grids(spec))
+    (features,) = (each for each in brief if each.title == "Features")
+    assert [each.heading for each in features.fields[-2:]] == ["Holdout R²", "Adds"]
 
 
 @pytest.mark.parametrize(("mean", "spread"), [(0.45, 0.03), (0.45, 0.003), (0.99, 0.002)])

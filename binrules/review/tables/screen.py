@@ -11,7 +11,6 @@ from binrules.spec.segments import feature_title
 _MOST_REASONS = 5
 _MOST_NAMES = 2
 _SETTINGS = {"Description", "Note", "Scaling", "Reason codes", "Bands"}
-_GROWTH = ("holdout", "training")
 
 
 def spec_in_brief(spec: Spec, grids: Mapping[str, Grid]) -> list[Grid]:
@@ -52,13 +51,11 @@ def _decisions(spec: Spec) -> str:
 
 
 def _features(features: Grid, growth: Grid) -> Grid:
-    """Add what each feature adds to the Gini, in their order of entry, if the fit recorded it."""
+    """Add what each feature adds to the Gini or R², in their order of entry, if it is recorded."""
     own = {(row.get("segment"), row["feature"]): row for row in features.rows}
     if len(growth.rows) != len(own):
         return features
-    keys = {field.key: field for field in growth.fields}
-    sample = next(each for each in _GROWTH if f"{each}_gini" in keys)
-    added: list[Field] = [keys[f"{sample}_gini"], keys[f"{sample}_adds"]]
+    added = [each for each in growth.fields if each.style == "ratio"][:2]  # The holdout is first.
     fields = [each for each in features.fields if each.key not in ("strength", "ks")]
     rows = [{**own[row.get("segment"), row["feature"]], **row} for row in growth.rows]
     return replace(features, fields=[*fields, *added], rows=rows)
