@@ -142,6 +142,22 @@ def test_forward_selection_agrees_with_statsmodels(noisy):
     assert set(names(spec)) == set(inside[1:])
 
 
+def test_forward_selection_keeps_a_proxy_that_enters_first():
+    random = np.random.default_rng(126)
+    factors = random.normal(size=(3, 1_500))
+    numbers = random.normal(size=(12, 3)) @ factors / 2 + random.normal(size=(12, 1_500)) * 0.7
+    numbers[0] = (numbers[1] + numbers[2]) / 1.4 + 0.6 * random.normal(size=1_500)
+    slopes = random.normal(size=12) * (random.random(12) < 0.6) * 1.1
+    slopes[:3] = 0, 0.9, 0.9
+    data = pd.DataFrame(numbers.T.round(2)).add_prefix("x")
+    cuts = {name: sorted(data[name].quantile([0.2, 0.4, 0.6, 0.8]).round(2)) for name in data}
+    data["bad"] = random.random(1_500) < 1 / (1 + np.exp(2 - slopes @ numbers))
+    bins = binrules.fit_bins(data, "bad", cuts=cuts, special=[])
+    options = {"min_iv": 0, "max_vif": 0}
+    assert "x0" in names(binrules.fit_points(bins, data, stepwise="forward", **options))
+    assert "x0" not in names(binrules.fit_points(bins, data, stepwise="backward", **options))
+
+
 def test_by_default_no_coefficient_is_smaller_than_its_standard_error(loans):
     random = np.random.default_rng(3)
     for at in range(6):

@@ -1,6 +1,7 @@
 """Which features enter the card, and why each of the others doesn't."""
 
 from collections.abc import Collection, Sequence
+from copy import deepcopy
 
 import numpy as np
 
@@ -24,6 +25,8 @@ _CUSTOMARY_IV = 0.02
 _MOSTLY_MISSING = 0.99
 # Eight bins of noise exceed this chi-square less than once in a thousand times.
 _BEYOND_CHANCE = 25
+# A chi-square this many times another is the larger, however roughly they are approximated.
+_AMPLY = 2
 # The share of a column's variance, not explained by other columns, that is just rounding.
 _COLLINEAR = 1e-8
 _CONSTANT = 1e-11
@@ -148,12 +151,8 @@ def stepwise(
             return Approximation.near(fitted, design, candidates)
         return Approximation.of(fitted)  # Nothing can enter, so it holds all that is needed.
 
-    if grows:  # What enters beyond doubt needs no refit after each move.
-        start = around(full)
-        start.move(*(at for at in candidates if at in forced))
-        start.grow(least_gain=needed + _BEYOND_CHANCE)
-        if (chosen := sorted(start.inside)) != full.kept:
-            model = regress(design, chosen, full)
+    if grows and (chosen := _sure_to_enter(around(full), forced, needed)) != full.kept:
+        model = regress(design, chosen, full)
     seen = []
     while model.kept not in seen:
         seen.append(model.kept)
@@ -170,6 +169,21 @@ def stepwise(
         if (chosen := sorted(nearby.inside)) != model.kept:
             model = regress(design, chosen, model)
     return model
+
+
+def _sure_to_enter(empty: Approximation, forced: Collection[int], needed: float) -> list[int]:
+    """Take forward selection's first steps with no refit, while their order can't matter.
+
+    It matters to a doubtful term, which gains little beside all others and may enter before them.
+    """
+    whole = deepcopy(empty)
+    whole.move(*whole.places)
+    doubtful = [at for at in whole.places if at not in forced and whole.gain(at) < _AMPLY * needed]
+    empty.move(*(at for at in empty.places if at in forced))
+    while True:
+        rival = max(map(empty.gain, doubtful), default=0)
+        if not empty.grow(len(empty.inside) + 1, max(needed + _BEYOND_CHANCE, _AMPLY * rival)):
+            return sorted(empty.inside)
 
 
 def _correlation(covariance: Floats) -> Floats:
