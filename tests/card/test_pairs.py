@@ -71,6 +71,16 @@ def test_noise_earns_no_pair(seed):
     assert not pairs_of(spec)
 
 
+@pytest.mark.parametrize("copied", ["all rows", "bads"])
+def test_rows_that_repeat_earn_no_pair(copied):
+    random = np.random.default_rng(0)
+    numbers = random.normal(size=(2_000, 6)).round(2)
+    is_bad = random.logistic(size=2_000) < 0.5 * numbers.sum(axis=1) - 2
+    frame = pd.DataFrame(numbers).add_prefix("x").assign(bad=is_bad)
+    copies = frame[is_bad] if copied == "bads" else frame
+    assert not pairs_of(binrules.fit(pd.concat([frame, *[copies] * 3]), "bad", pairs="auto"))
+
+
 @pytest.mark.parametrize("trend", ["monotonic", {"debt": "ascending"}], ids=str)
 def test_the_score_keeps_a_declared_trend(frame, trend):
     fitted = binrules.fit(frame, "bad", pairs="auto", trend=trend)

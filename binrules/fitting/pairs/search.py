@@ -29,6 +29,14 @@ _FEWEST_ERRORS = 4
 _MARGIN = 1.25
 # A table that only repeats its columns' own effects brings back what selection refused.
 _INTERACTION_ERRORS = 2
+# Rows that repeat, as a customer's do, carry luck across folds, and make cells noisier than is
+# ordinary. Each unit of excess asks this much more chi-square: as measured on the typical couple of
+# a few strong columns, or on the couple itself, whose noise may be real.
+_ORDINARY_NOISE = 1.4
+_TYPICAL_LUCK = 150
+_OWN_LUCK = 50
+_GAUGED = 12
+_FINE_CELLS = 30
 _MARGIN_ROUNDS = 10
 _TINY = 1e-12
 
@@ -53,9 +61,10 @@ class PairSearch:
         self.axes, self.folds, self.fold_count = axes, folds, int(folds[-1]) + 1
         self.levels = [each.positions for each in design.terms]
         self.residuals = Residuals(design)
+        self.ranking_rows = slice(None, None, max(1, len(folds) // _RANKING_ROWS))
         luckiest = math.sqrt(2 * math.log(math.comb(len(axes), 2)))
         self.beyond_chance = max(_FEWEST_ERRORS, luckiest + _MARGIN)
-        self.ranking_rows = slice(None, None, max(1, len(folds) // _RANKING_ROWS))
+        self.typical_luck = _TYPICAL_LUCK * (self._typical_noise() - _ORDINARY_NOISE)
 
     def pairs(self) -> Iterator[Pair]:
         """Yield the best pair, then the best beside it, for as long as one is borne out.
@@ -80,6 +89,13 @@ class PairSearch:
             outer, inner = couple if best.outer is self.axes[couple[0]] else couple[::-1]
             cells = best.table.cells[self.levels[outer], self.levels[inner]]
             self.residuals.add(best.table.log_odds[cells])
+
+    def _typical_noise(self) -> float:
+        """Return the median `_noise` of the strongest columns' couples."""
+        couples = combinations(range(len(self.axes))[:_GAUGED], 2)
+        sums = (self._sums(each, self.residuals.layers[2:], self.ranking_rows) for each in couples)
+        found = [noise for each in sums if (noise := _noise(each.sum(axis=1), 0))]
+        return float(np.median(found)) if len(found) > 2 else 0
 
     def _screened(self) -> list[Couple]:
         """Find the couples whose levels, taken as numbers, have the most telling product."""
@@ -141,7 +157,10 @@ class PairSearch:
             return None
         pair, by_fold = max(grown, key=lambda each: each[0].table.gain)
         whole, interaction = _held_out(by_fold, judges, pair.outer, pair.inner)
-        if not (whole.is_beyond(self.beyond_chance) and interaction.is_beyond(_INTERACTION_ERRORS)):
+        own = _noise(by_fold.sum(axis=1), pair.table.log_odds[pair.table.cells])
+        repeated = max(0, self.typical_luck, _OWN_LUCK * (own - _ORDINARY_NOISE))
+        errors = math.sqrt(self.beyond_chance**2 + repeated)
+        if not (whole.is_beyond(errors) and interaction.is_beyond(_INTERACTION_ERRORS)):
             return None
         return replace(pair, held_out_gain=whole.gain) if whole.gain > 0 else None
 
@@ -178,6 +197,18 @@ def _held_out(
             whole.add(log_odds, held)
             interaction.add(_without_margins(log_odds, sums[3]), held)
     return whole, interaction
+
+
+def _noise(sums: Floats, log_odds: Floats | float) -> float:
+    """Return the variance that these log-odds leave in a couple's cells, or 0 if those are few.
+
+    It is 1 for independent rows, and about 5 where each row comes five times.
+    """
+    gradient, curvature = sums[-2:]
+    is_filled = curvature > _TINY
+    freedom = is_filled.sum() - is_filled.any(axis=0).sum() - is_filled.any(axis=1).sum()
+    left = _without_margins(gradient / np.maximum(curvature, _TINY) - log_odds, curvature)
+    return float((left**2 * curvature).sum() / freedom) if freedom >= _FINE_CELLS else 0
 
 
 def _without_margins(table: Floats, weights: Floats) -> Floats:
