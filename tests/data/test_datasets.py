@@ -13,7 +13,7 @@ import pytest
 import binrules
 from binrules import BinrulesError, DataFile
 from binrules.data.open import open_table
-from binrules.data.readers import parquet
+from binrules.data.readers import formats
 from binrules.data.synthetic import loans
 
 pytestmark = pytest.mark.filterwarnings("ignore::binrules.BinrulesWarning")
@@ -83,7 +83,7 @@ def write(suffix, rows=ROWS, stem="loans"):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_a_file_fits_and_scores_as_its_frame_does(card, cli, monkeypatch, suffix):
-    monkeypatch.setattr(parquet, "BATCH_CELLS", 1_000)
+    monkeypatch.setattr(formats, "BATCH_CELLS", 1_000)
     path = write(suffix)
     assert open_table(path).dates("opened").tolist() == ROWS.OPENED.tolist()
     assert cli("fit", path, "--target", "BAD", "-o", "card.json").status == 0

@@ -10,7 +10,7 @@ import pytest
 
 import binrules
 from binrules.data import score_file
-from binrules.data.readers import decompression, parquet
+from binrules.data.readers import decompression, formats
 from tests.examples import AWKWARD_TEXT
 
 ROWS = "id,age,housing\n007,25,own\n1.50,,boat\nNA,40,\n"
@@ -48,7 +48,7 @@ def test_output_formats(cli, name):
 @pytest.mark.parametrize("name", ["many.csv", "many.parquet", "many.jsonl"])
 def test_batches_keep_the_order(cli, monkeypatch, credit, name):
     monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 500)
-    monkeypatch.setattr(parquet, "BATCH_CELLS", 100)
+    monkeypatch.setattr(formats, "BATCH_CELLS", 100)
     frame = pd.DataFrame({"id": range(600), "age": [20, 30, None] * 200, "housing": "boat"})
     frame.to_csv("many.csv", index=False)
     frame.to_parquet("many.parquet")

@@ -1,7 +1,7 @@
 import pytest
 
 from binrules.data.database import counter, file_relation, sample
-from binrules.data.readers import decompression, formats, parquet
+from binrules.data.readers import decompression, formats
 from tests.engines import engine, engine_named
 
 __all__ = ["engine", "engine_named"]
@@ -23,7 +23,7 @@ def as_large(monkeypatch):
             patch.setattr(formats, "LARGE_BYTES", 0)
             patch.setattr(formats, "LARGE_CELLS", 0)
             patch.setattr(decompression, "BLOCK_CHARACTERS", 2**14)
-            patch.setattr(parquet, "BATCH_CELLS", 2_000)
+            patch.setattr(formats, "BATCH_CELLS", 2_000)
             patch.setattr(file_relation, "STRETCH_CELLS", 5_000)
             return function()
 

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import Any
 
-from numpy.typing import NDArray
-
 from binrules.data.columns.derived import require_readable_as
 from binrules.data.columns.names import Names
 from binrules.data.columns.table import ColumnType
-from binrules.data.database.relation import Key, Relation, StoredBatch, Stretch
+from binrules.data.database.relation import FromLeaves, Key, Matching, Relation, Stretch
 from binrules.rules import AS_IT_IS, Card, Cleaning, Derived, ValueType
 from binrules.spec.cleaning import Percent
 
@@ -85,8 +83,8 @@ class DerivedRelation(Relation):
     def serial(self) -> str:
         return self.inner.serial()
 
-    def computed_ahead(self, key: Key, compute: Callable[[StoredBatch], NDArray[Any]]) -> Key:
-        return self.inner.computed_ahead(key, compute)
+    def computed_ahead(self, key: Key, matchings: Iterable[Matching], compute: FromLeaves) -> Key:
+        return self.inner.computed_ahead(key, matchings, compute)
 
     def stretches(
         self, query: Callable[[str], str], reads: Set[str], beside: Set[str]

@@ -4,17 +4,18 @@ DuckDB never opens the files. Our own readers feed it batch by batch, so that ea
 it means in a small file. numpy works out bins and scores on the way, as it does for a small one.
 """
 
-import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from contextlib import ExitStack, closing
-from functools import cached_property
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from itertools import accumulate
+from threading import Lock
+from typing import Any, Literal, cast
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from binrules.cleanup import cleaning_up_if_terminated, scratch_folder
 from binrules.data.columns.arrays import from_result, to_numpy
@@ -23,13 +24,28 @@ from binrules.data.columns.dates import is_dated as holds_dates
 from binrules.data.columns.names import Names, folded
 from binrules.data.columns.table import ColumnType, Table
 from binrules.data.database.connection import open_database
-from binrules.data.database.relation import SERIAL, Key, Relation, StoredBatch, Stretch
+from binrules.data.database.relation import (
+    SERIAL,
+    BatchColumns,
+    FromLeaves,
+    Key,
+    Matching,
+    Relation,
+    StoredBatch,
+    Stretch,
+)
 from binrules.data.database.row_source import RowSource
 from binrules.data.database.scratch import Scratch
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.delimited import MANY_ROWS
 from binrules.data.readers.file_table import FileTable, Notes
-from binrules.data.readers.formats import column_batches, declared_columns, format_of, read_columns
+from binrules.data.readers.formats import (
+    TYPED,
+    column_batches,
+    declared_columns,
+    format_of,
+    read_columns,
+)
 from binrules.errors import (
     DatabaseError,
     DataError,
@@ -41,7 +57,8 @@ from binrules.errors import (
 from binrules.parallel import map_columns
 from binrules.progress import track
 from binrules.rules import Card, ValueType
-from binrules.scoring import Column, Texts
+from binrules.scoring import Column, Texts, locate
+from binrules.scoring.values import Computed
 from binrules.spec.cleaning import Percent
 
 _SETTINGS = {
@@ -61,6 +78,29 @@ ReadAs = ColumnType | Literal["period"]
 Columns = dict[str, tuple[str, ReadAs]]
 
 
+@dataclass(frozen=True)
+class _Piece:
+    """Some rows of the files, with the `part` and the `table` that hold them if they were read."""
+
+    start: int
+    rows: int
+    part: DataFile | None = None
+    table: FileTable | None = None
+
+
+class _BadCellsError(Exception):
+    """Carries a batch's error out of its thread, with the file, the column and how it was read."""
+
+
+@dataclass(frozen=True)
+class _Number:
+    """A column that is worked out from the columns of `leaves`."""
+
+    alias: str
+    leaves: Sequence[str]
+    compute: FromLeaves
+
+
 class FileRelation(Relation):
     is_in_process = True
 
@@ -78,13 +118,15 @@ class FileRelation(Relation):
         self._read_for: dict[str, Card] = {}  # By alias, for a column that one card alone reads.
         self._types: dict[Wanted, ColumnType] = {}
         self._notes: dict[str, Notes] = defaultdict(Notes)
+        self._noting = Lock()
         self._noted: set[DataFile] = set()
         self._scanned: set[str] = set()
-        self._computed: dict[Key, tuple[str, Callable[[StoredBatch], NDArray[Any]]]] = {}
-        self._scratch: Scratch | None = None
-        # Only a fit scans the same columns often enough to repay a copy.
-        if card is None and "parquet" not in map(format_of, self.parts):
-            self._scratch = Scratch(opened.enter_context(tempfile.TemporaryFile()))  # noqa: SIM115
+        self._matchings: dict[Key, tuple[str, Matching]] = {}
+        self._numbers: dict[Key, _Number] = {}
+        self._scratch = opened.enter_context(closing(Scratch()))
+        self._sizes: list[int] = []  # The rows in each batch, once a scan has reached the end.
+        # Leaves are always kept. Only a fit scans the same text often enough to repay a copy.
+        self._keeps_columns = card is None and {*map(format_of, self.parts)}.isdisjoint(TYPED)
 
     @property
     def reading(self) -> Sequence[str]:
@@ -147,8 +189,12 @@ class FileRelation(Relation):
     def serial(self) -> str:
         return f"t.{SERIAL}"
 
-    def computed_ahead(self, key: Key, compute: Callable[[StoredBatch], NDArray[Any]]) -> Key:
-        alias, _ = self._computed.setdefault(key, (f"computed_{len(self._computed)}", compute))
+    def computed_ahead(self, key: Key, matchings: Iterable[Matching], compute: FromLeaves) -> Key:
+        if key not in self._numbers:
+            known = self._matchings
+            leaves = [known.setdefault(e.key, (f"leaves_{len(known)}", e))[0] for e in matchings]
+            self._numbers[key] = _Number(f"computed_{len(self._numbers)}", leaves, compute)
+        alias = self._numbers[key].alias
         return Key(f"t.{alias}", reads=frozenset([alias]))
 
     def fetch(
@@ -179,21 +225,14 @@ class FileRelation(Relation):
     ) -> list[Any]:
         """Run a query on these batches, of which DuckDB gets only what it `reads`."""
         sql = self.working_columns.statement(query, RowSource("file_rows"), reads)
-        stored = {alias: kind for alias, (_, kind) in self._columns.items() if alias in reads}
-        computed = {alias: compute for alias, compute in self._computed.values() if alias in reads}
-        types = {alias: _ARROW_TYPES.get(kind, pa.float64()) for alias, kind in stored.items()}
-
-        def arrays(batch: StoredBatch) -> tuple[int, list[Any]]:
-            return batch.rows, [
-                *(_arrow(batch.columns[alias], types[alias]) for alias in stored),
-                *(pa.array(each(batch).astype(np.float64)) for each in computed.values()),
-            ]
-
-        stream = _Stream(
-            types | dict.fromkeys(computed, pa.float64()),
-            map_columns(arrays, batches, MANY_ROWS if computed else 0),
-            first_serial,
-        )
+        kinds = {alias: kind for alias, (_, kind) in self._columns.items()}
+        kinds |= {each.alias: "number" for each in self._numbers.values()}
+        types = {
+            alias: _ARROW_TYPES.get(kind, pa.float64())
+            for alias, kind in kinds.items()
+            if alias in reads
+        }
+        stream = _Stream(types, batches, first_serial)
         self.database.connection.register("file_rows", stream)
         try:
             return self.database.columns(sql)
@@ -233,49 +272,85 @@ class FileRelation(Relation):
         ) as batches:
             return next(batches)
 
-    def _batches(self, names: Sequence[str]) -> Iterator[tuple[DataFile, FileTable]]:
-        sizes = []
+    def _batches(self, names: Sequence[str], width: int = 0) -> Iterator[_Piece]:
+        sizes, start = [], 0
         for part in self.parts:
-            for batch in column_batches(part, self.card, self.cleanings, names):
-                sizes.append(batch.rows)
+            for batch in column_batches(part, self.card, self.cleanings, names, width):
                 if batch.footnotes and part not in self._noted:
                     self._noted.add(part)
                     warn(batch.footnotes)
-                yield part, batch
-        if self._scratch:
-            self._scratch.sizes = sizes
+                yield _Piece(start, batch.rows, part, batch)
+                sizes.append(batch.rows)
+                start += batch.rows
+        self._sizes = sizes
+
+    def _is_kept(self, alias: str) -> bool:
+        return 0 < self._scratch.rows(alias) == sum(self._sizes)
 
     def _stored_batches(self, reads: Set[str], followed_by: Table | None) -> Iterator[StoredBatch]:
-        """Yield the stored columns among `reads`, and those behind the computed ones."""
-        behind = (key.reads for key, (alias, _) in self._computed.items() if alias in reads)
-        needed = set(reads).union(*behind)
-        columns = {alias: each for alias, each in self._columns.items() if alias in needed}
+        """Yield the stored and the computed columns among `reads`, and those behind them."""
+        numbers = [each for each in self._numbers.values() if each.alias in reads]
+        leaves = {alias for each in numbers for alias in each.leaves}
+        matchings = {alias: each for alias, each in self._matchings.values() if alias in leaves}
+        kept = set(filter(self._is_kept, leaves))
+
+        def columns_behind(aliases: Set[str]) -> Columns:
+            needed = set(reads).union(*(matchings[alias].key.reads for alias in aliases))
+            return {alias: each for alias, each in self._columns.items() if alias in needed}
+
+        columns = columns_behind(leaves - kept)
         self._scanned.update(columns)
-        if self._scratch and self._scratch.holds(columns):
-            yield from self._scratch.batches(columns)
-        else:
-            yield from self._read_batches(columns)
+        kept.update(filter(self._is_kept, columns))
+        unread = {alias: each for alias, each in columns.items() if alias not in kept}
+        complete = partial(_completed, matchings, numbers)
+        start = 0
+        for batch in self._read_batches(unread, kept, complete):
+            for alias in leaves.union(unread) if self._keeps_columns else leaves:
+                self._scratch.put(alias, start, batch.columns[alias])
+            start += batch.rows
+            yield batch
         if followed_by is not None:
-            yield _one_batch(followed_by, columns)
+            yield complete(_one_batch(followed_by, columns_behind(leaves)))
 
-    def _read_batches(self, columns: Columns) -> Iterator[StoredBatch]:
-        for at, (part, batch) in enumerate(self._batches([name for name, _ in columns.values()])):
-            read = {}
-            for alias, (name, read_as) in columns.items():
-                table = batch.for_card(card) if (card := self._read_for.get(alias)) else batch
-                try:
-                    read[alias] = self._read(table, at, alias, name, read_as)
-                except DataError:
-                    # The whole column's error counts all its bad cells.
-                    _raw(read_columns(part, self.card, self.cleanings, [name]), name, read_as)
-                    raise
-            yield StoredBatch(batch.rows, read)
+    def _read_batches(
+        self,
+        unread: Columns,
+        kept: Set[str],
+        then: Callable[[StoredBatch], StoredBatch],
+    ) -> Iterator[StoredBatch]:
+        """Yield the `kept` columns with those of the files. Threads read them, and `then` go on."""
+        pieces: Iterable[_Piece]
+        if self._keeps_columns and self._sizes and not unread:
+            pieces = map(_Piece, accumulate(self._sizes, initial=0), self._sizes)
+        else:
+            pieces = self._batches([name for name, _ in unread.values()], len(kept))
 
-    def _read(self, batch: FileTable, at: int, alias: str, name: str, read_as: ReadAs) -> Column:
-        values = _raw(batch, name, read_as)
-        self._notes[alias].update(batch.notes, batch.find(name))
-        if self._scratch:
-            self._scratch.put(alias, at, values)
+        def with_kept(piece: _Piece) -> tuple[_Piece, dict[str, Column]]:
+            stop = piece.start + piece.rows
+            return piece, {alias: self._scratch.get(alias, piece.start, stop) for alias in kept}
+
+        def read(job: tuple[_Piece, dict[str, Column]]) -> StoredBatch:
+            piece, columns = job
+            columns |= {alias: self._read(piece, alias, *each) for alias, each in unread.items()}
+            return then(StoredBatch(piece.rows, columns))
+
+        try:
+            yield from map_columns(read, (with_kept(e) for e in pieces if e.rows), MANY_ROWS)
+        except _BadCellsError as bad:
+            # The whole column's error counts all its bad cells.
+            error, part, name, read_as = bad.args
+            _raw(read_columns(part, self.card, self.cleanings, [name]), name, read_as)
+            raise error from None
+
+    def _read(self, piece: _Piece, alias: str, name: str, read_as: ReadAs) -> Column:
+        assert piece.table is not None
+        table = piece.table.for_card(card) if (card := self._read_for.get(alias)) else piece.table
+        try:
+            values = _raw(table, name, read_as)
+        except DataError as error:
+            raise _BadCellsError(error, piece.part, name, read_as) from None
+        with self._noting:
+            self._notes[alias].update(table.notes, table.find(name))
         return values
 
     def _survey(self, wanted: Sequence[Wanted]) -> None:
@@ -285,18 +360,30 @@ class FileRelation(Relation):
         """
         found: dict[Wanted, set[ColumnType | None]] = {each: set() for each in wanted}
         names = list(dict.fromkeys(name for name, _ in wanted))
-        batches: Iterable[tuple[DataFile, FileTable]] = self._batches(names)
+        pieces: Iterable[_Piece] = self._batches(names)
         if self._typed is not None:
             first = self._first_batch(*names)
             if all(first.stored(name).type and not first.is_blank(name) for name in names):
-                batches = [(self.parts[0], first)]
-        for at, (_, batch) in enumerate(track(batches, "Finding types")):
+                pieces = [_Piece(0, first.rows, self.parts[0], first)]
+
+        def survey(piece: _Piece) -> tuple[int, dict[str, Column]]:
+            batch, read = piece.table, {}
+            assert batch is not None
             for (name, categorical), types in found.items():
                 if None not in types and not batch.is_blank(name):
                     types.add(_quiet_type(batch, name, categorical))
-                sole = next(iter(types)) if len(types) == 1 else None
-                if self._scratch and sole and sole != "date":  # Dates are seldom scanned.
-                    self._read(batch, at, self._alias(name, sole), name, sole)
+                sole, *others = list(types) or [None]
+                if (
+                    self._keeps_columns and sole and not others and sole != "date"
+                ):  # Seldom scanned.
+                    with suppress(_BadCellsError):  # A scan will tell of them.
+                        alias = self._alias(name, sole)
+                        read[alias] = self._read(piece, alias, name, sole)
+            return piece.start, read
+
+        for start, read in track(map_columns(survey, pieces, MANY_ROWS), "Finding types"):
+            for alias, values in read.items():
+                self._scratch.put(alias, start, values)
         problems = []
         for each, types in found.items():
             only = types.pop() if len(types) == 1 else None
@@ -324,8 +411,9 @@ class _Stream:
     """Arrow batches of the columns that one query reads. It keeps the error that DuckDB hides."""
 
     def __init__(
-        self, types: dict[str, Any], batches: Iterator[tuple[int, list[Any]]], first_serial: int
+        self, types: dict[str, Any], batches: Iterable[StoredBatch], first_serial: int
     ) -> None:
+        self.types = types
         self.batches, self.first_serial = batches, first_serial
         # Without this attribute, DuckDB 1.4 uses up the stream to learn its columns.
         self.schema = pa.schema({SERIAL: pa.int64(), **types})
@@ -337,13 +425,28 @@ class _Stream:
     def _read(self) -> Iterator[Any]:
         done = self.first_serial
         try:
-            for rows, arrays in self.batches:
-                serials = pa.array(np.arange(done, done + rows))
-                done += rows
+            for batch in self.batches:
+                serials = pa.array(np.arange(done, done + batch.rows))
+                arrays = (_arrow(batch.columns[alias], each) for alias, each in self.types.items())
+                done += batch.rows
                 yield pa.RecordBatch.from_arrays([serials, *arrays], schema=self.schema)
         except (Exception, KeyboardInterrupt) as error:
             self.failure = error
             raise
+
+
+def _completed(
+    matchings: Mapping[str, Matching], numbers: Sequence[_Number], batch: StoredBatch
+) -> StoredBatch:
+    """Add to a batch the leaves that it lacks, and the numbers that follow from them."""
+    columns = dict(batch.columns)
+    as_read = cache(lambda relation, card: Computed(BatchColumns(relation, card, batch)))
+    for alias, each in matchings.items():
+        if alias not in columns:
+            columns[alias] = cast(Column, locate(each.tree, as_read(each.relation, each.card)))
+    for number in numbers:
+        columns[number.alias] = number.compute([columns[alias] for alias in number.leaves])
+    return StoredBatch(batch.rows, columns)
 
 
 def _gathered(batches: Iterable[StoredBatch]) -> Iterator[list[StoredBatch]]:
@@ -383,7 +486,8 @@ def _raw(table: Table, name: str, read_as: ReadAs) -> Column:
 def _arrow(column: Column, arrow_type: Any) -> Any:
     if arrow_type == pa.date32():
         return pa.array(np.asarray(column).astype("datetime64[D]"), arrow_type)
-    return from_result(column)  # Plain text, since DuckDB 1.4 crashes on a stream of dictionaries.
+    # Plain text, since DuckDB 1.4 crashes on a stream of dictionaries.
+    return from_result(column).cast(arrow_type)
 
 
 def _declared(value_type: ValueType) -> str | None:

@@ -16,7 +16,7 @@ from binrules.data.columns.values import ValueTable
 from binrules.data.database.connection import Database
 from binrules.data.database.working_columns import WorkingColumns
 from binrules.rules import Card, Cleaning, Derived, Input, Outcome, Tree, ValueType
-from binrules.scoring import Column, Columns, read_value
+from binrules.scoring import Column, read_value
 from binrules.spec.cleaning import Percent
 from binrules.spec.models import SqlType
 from binrules.targets.sql import literals
@@ -74,7 +74,21 @@ class Stretch:
     columns: Sequence[Any]
 
 
-Compute = Callable[[Columns], NDArray[Any]]
+@dataclass(frozen=True)
+class Matching:
+    """A tree that rows are matched to, in a relation's columns as a `card` reads them.
+
+    `key` is the SQL of a row's position among the leaves, which no change of points alters.
+    """
+
+    key: Key
+    tree: Tree
+    relation: "Relation"
+    card: Card | None
+
+
+FromLeaves = Callable[[Sequence[Any]], NDArray[Any]]
+"""Works out a number for each row from its position among the leaves of each of some trees."""
 
 
 class Relation(ABC):
@@ -110,15 +124,7 @@ class Relation(ABC):
         sql = write(self._speller(card, reads))
         return Key(sql, reads=frozenset(reads))
 
-    def number(
-        self, write: Callable[[Speller], str], compute: Compute, card: Card | None = None
-    ) -> Key:
-        """Return a number that both SQL and numpy can work out, by whichever has the rows."""
-        return self.computed_ahead(
-            self.spell(write, card), lambda batch: compute(BatchColumns(self, card, batch))
-        )
-
-    def computed_ahead(self, key: Key, compute: Callable[[StoredBatch], NDArray[Any]]) -> Key:
+    def computed_ahead(self, key: Key, matchings: Iterable[Matching], compute: FromLeaves) -> Key:
         """Return the key or, if the rows are in this process, a column that `compute` fills."""
         return key
 

@@ -1,47 +1,56 @@
-"""The columns that were parsed from a large text file, kept on disk for its later scans."""
+"""What a scan of large files has parsed or matched, kept on disk for the later scans."""
 
 import os
 import pickle
+import tempfile
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import IO
+from typing import Any
 
-from binrules.data.database.relation import StoredBatch
+import numpy as np
+
 from binrules.scoring import Column
 
 
 class Scratch:
-    """Each batch of each column, in a nameless file that only this process has open.
+    """Columns, each in the pieces that it came in, in a nameless file of this process alone."""
 
-    `sizes` are the rows in each batch, once a pass has reached the end.
-    """
+    def __init__(self) -> None:
+        # Unbuffered, so that what was written can still be read once the disk is full.
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._edges: dict[str, list[int]] = defaultdict(lambda: [0])
+        self._offsets: dict[str, list[int]] = defaultdict(list)
+        self._is_full = False
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._starts: dict[str, dict[int, int]] = defaultdict(dict)
-        self.sizes: list[int] = []
+    def rows(self, column: str) -> int:
+        """Return how many of a column's first rows are here."""
+        return self._edges[column][-1]
 
-    def put(self, column: str, batch: int, values: Column) -> None:
-        if self._file.closed or batch in self._starts[column]:
+    def put(self, column: str, start: int, values: Column) -> None:
+        """Keep the values from the row `start` on, if they continue what is here."""
+        if self._is_full or start != self.rows(column) or not len(values):
             return
-        try:
-            self._starts[column][batch] = self._file.seek(0, os.SEEK_END)
-            pickle.dump(values, self._file, pickle.HIGHEST_PROTOCOL)
-            self._file.flush()
-        except OSError:  # A full disk only makes the work slower.
-            with suppress(OSError):
-                self._file.close()
+        piece = pickle.dumps(values, pickle.HIGHEST_PROTOCOL)
+        offset = self._file.seek(0, os.SEEK_END)
+        self._is_full = True
+        with suppress(OSError):  # A full disk only makes the work slower.
+            self._is_full = self._file.write(piece) != len(piece)
+        if not self._is_full:
+            self._offsets[column].append(offset)
+            self._edges[column].append(start + len(values))
 
-    def holds(self, columns: Iterable[str]) -> bool:
-        is_ready = bool(self.sizes) and not self._file.closed
-        return is_ready and all(len(self._starts[each]) == len(self.sizes) for each in columns)
+    def get(self, column: str, start: int, stop: int) -> Column:
+        """Return some rows, which for text must lie in one piece."""
+        edges = self._edges[column]
+        first, last = bisect_right(edges, start) - 1, bisect_left(edges, stop)
+        pieces = list(map(self._piece, self._offsets[column][first:last]))
+        joined: Column = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        return joined[start - edges[first] : stop - edges[first]]
 
-    def batches(self, columns: Iterable[str]) -> Iterator[StoredBatch]:
-        for batch, rows in enumerate(self.sizes):
-            yield StoredBatch(rows, {name: self._get(name, batch) for name in columns})
+    def close(self) -> None:
+        self._file.close()
 
-    def _get(self, column: str, batch: int) -> Column:
-        self._file.seek(self._starts[column][batch])
-        values: Column = pickle.load(self._file)
-        return values
+    def _piece(self, offset: int) -> Any:
+        self._file.seek(offset)
+        return pickle.load(self._file)

@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.database.grouping import double
-from binrules.data.database.relation import Key, Relation
-from binrules.rules import Card, FeatureRules, Outcome, Rule, Tree, outputs
-from binrules.scoring import Columns, evaluate, locate, outcome_positions
-from binrules.scoring.values import Computed
+from binrules.data.database.relation import Key, Matching, Relation
+from binrules.rules import Card, FeatureRules, Outcome, Rule, Tree
+from binrules.scoring import leaf_table, score_at
+from binrules.scoring.matching import Positions, renumbered
 from binrules.targets.sql import literals
 from binrules.targets.sql.query import LARGEST_INT
 from binrules.targets.sql.spelling import Speller
@@ -22,11 +23,14 @@ from binrules.targets.sql.spelling import Speller
 
 def leaf_position(relation: Relation, card: Card, feature: FeatureRules) -> Key:
     """Return the row's position in `feature.tree.leaves`."""
-    return relation.number(
-        lambda speller: speller.case(_numbered(feature.tree, count()), lambda leaf: leaf.id),
-        partial(locate, feature.tree),
-        card,
-    )
+    matching = _matching(relation, card, feature)
+    return relation.computed_ahead(matching.key, [matching], itemgetter(0))
+
+
+def _matching(relation: Relation, card: Card | None, feature: FeatureRules) -> Matching:
+    numbered = _numbered(feature.tree, count())
+    key = relation.spell(lambda speller: speller.case(numbered, lambda leaf: leaf.id), card)
+    return Matching(key, feature.tree, relation, card)
 
 
 def packed_positions(
@@ -43,14 +47,15 @@ def packed_positions(
     def write(speller: Speller) -> str:
         return f"({' + '.join(digit(speller, at) for at in range(len(features)))})"
 
-    def compute(columns: Columns) -> NDArray[Any]:
-        packed, columns = np.zeros(columns.rows, np.int32), Computed(columns)
-        for feature, size in zip(features, sizes, strict=True):
-            packed *= size
-            packed += outcome_positions(feature, columns)
+    def compute(leaves: Sequence[Positions]) -> NDArray[Any]:
+        packed = np.zeros(len(leaves[0]), np.int32)
+        for feature, own in zip(features, leaves, strict=True):
+            packed *= len(feature.outcomes)
+            packed += renumbered(own, leaf_table(feature, "position"))
         return packed
 
-    return relation.number(write, compute, card)
+    matchings = (_matching(relation, card, each) for each in features)
+    return relation.computed_ahead(relation.spell(write, card), matchings, compute)
 
 
 def packs_of(features: Sequence[FeatureRules]) -> list[list[FeatureRules]]:
@@ -67,10 +72,9 @@ def packs_of(features: Sequence[FeatureRules]) -> list[list[FeatureRules]]:
 
 
 def score(relation: Relation, card: Card) -> Key:
-    def compute(columns: Columns) -> NDArray[Any]:
-        return np.asarray(evaluate(card, columns, outputs(card, "score"))["score"])
-
-    return relation.number(lambda speller: _score_sql(speller, card), compute, card)
+    key = relation.spell(lambda speller: _score_sql(speller, card), card)
+    matchings = (_matching(relation, card, each) for each in card.features)
+    return relation.computed_ahead(key, matchings, partial(score_at, card, leaves=True))
 
 
 def _score_sql(speller: Speller, card: Card) -> str:

@@ -12,7 +12,6 @@ import pandas as pd
 import pyarrow as pa
 
 from binrules.data.columns.names import Names
-from binrules.data.readers import parquet
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.decompression import seekable, text_blocks
 from binrules.data.readers.delimited import lines_of
@@ -66,12 +65,11 @@ def read_dataset(source: DataFile, wanted: Sequence[str] | None = None) -> Typed
     return TypedTable(source, names, len(table), table.column, labels=labels)
 
 
-def dataset_batches(source: DataFile, wanted: Sequence[str]) -> Iterator[TypedTable]:
+def dataset_batches(source: DataFile, wanted: Sequence[str], rows: int) -> Iterator[TypedTable]:
     """Yield the rows in at least one batch, so that several threads can work on them."""
     names, table, labels = _read(source, wanted)
-    step = max(1, parquet.BATCH_CELLS // max(1, len(wanted)))
-    for start in range(0, len(table) or 1, step):
-        batch = table.slice(start, step)
+    for start in range(0, len(table) or 1, rows):
+        batch = table.slice(start, rows)
         yield TypedTable(source, names, len(batch), batch.column, start + 1, labels)
 
 

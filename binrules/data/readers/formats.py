@@ -29,6 +29,8 @@ from binrules.rules import Card
 
 Format = Literal["delimited", "parquet", "dataset", "workbook", "json"]
 
+TYPED = {"parquet": parquet_batches, "dataset": dataset_batches}
+BATCH_CELLS = 800_000
 LARGE_CELLS = 100_000_000
 LARGE_BYTES = 2**30
 _PACKING = 4
@@ -139,11 +141,19 @@ def read_columns(
 
 
 def column_batches(
-    source: DataFile, card: Card | None, cleanings: Cleanings, wanted: Sequence[str]
+    source: DataFile,
+    card: Card | None,
+    cleanings: Cleanings,
+    wanted: Sequence[str],
+    beside: int = 0,
 ) -> Generator[FileTable, None, None]:
-    """Yield at least one table from one file, each with the wanted columns."""
-    if typed := {"parquet": parquet_batches, "dataset": dataset_batches}.get(format_of(source)):
-        yield from (each.with_cleanings(cleanings) for each in typed(source, wanted))
+    """Yield at least one table from one file, each with the wanted columns.
+
+    Each is short enough to be held with this many more columns `beside` those.
+    """
+    if typed := TYPED.get(format_of(source)):
+        rows = max(1, BATCH_CELLS // max(1, len({*wanted}) + beside))
+        yield from (each.with_cleanings(cleanings) for each in typed(source, wanted, rows))
         return
     file = _open_text(source, card, cleanings, wanted)
     batches = iter(file)

@@ -15,7 +15,6 @@ from binrules.data.readers.decompression import reporting
 from binrules.data.readers.file_table import TypedTable, typed_names
 from binrules.errors import DataError
 
-BATCH_CELLS = 800_000
 # For each column. Without a buffer, a whole row group is read at once, however large.
 _BUFFER_BYTES = 2**16
 
@@ -43,7 +42,7 @@ def without_rows(source: DataFile) -> TypedTable:
         return TypedTable(source, typed_names(file.schema_arrow, source), 0, empty.column)
 
 
-def parquet_batches(source: DataFile, wanted: Sequence[str]) -> Iterator[TypedTable]:
+def parquet_batches(source: DataFile, wanted: Sequence[str], rows: int) -> Iterator[TypedTable]:
     with _reporting(source), _open(source, _BUFFER_BYTES) as file:
         names = typed_names(file.schema_arrow, source)
         needed = list(dict.fromkeys(names.all[names.position(name)] for name in wanted))
@@ -51,7 +50,7 @@ def parquet_batches(source: DataFile, wanted: Sequence[str]) -> Iterator[TypedTa
         if not file.metadata.num_rows:
             yield without_rows(source)
         first_row = 1
-        for batch in file.iter_batches(max(1, BATCH_CELLS // len(needed)), columns=needed):
+        for batch in file.iter_batches(rows, columns=needed, use_threads=False):
             table = pa.Table.from_batches([batch])
             yield TypedTable(source, names, len(table), table.column, first_row)
             first_row += len(table)
