@@ -3,14 +3,14 @@
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import binrules
 from binrules.data.synthetic import loans
 
 SLOW = {"duckdb", "jinja2", "numpy", "openpyxl", "pandas", "pyarrow", "scipy", "sqlglot"}
-# Arrow imports pandas at its first conversion to or from Python.
-ARRAYS = {"numpy", "pandas", "pyarrow"}
+ARRAYS = {"numpy", "pyarrow"}
 
 
 @pytest.fixture(scope="module")
@@ -41,5 +41,20 @@ def test_the_slow_libraries_that_a_command_loads(folder, command, needed):
     done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-500:]
     modules = (line.rpartition("|")[2].strip() for line in done.stderr.splitlines())
-    imported = {each.partition(".")[0] for each in modules}
+    # An import that was refused is listed too, but without any module inside it.
+    imported = {each.partition(".")[0] for each in modules if "." in each}
     assert imported & SLOW == needed
+
+
+@pytest.mark.parametrize("kind", ["parquet", "dta"])
+def test_a_command_still_reads_what_needs_pandas(tmp_path, kind):
+    path, rows = tmp_path / f"rows.{kind}", loans(500, 1)[["age", "housing", "bad"]]
+    if kind == "dta":
+        pytest.importorskip("pyreadstat")
+        rows.to_stata(path, write_index=False)
+    else:
+        rows.assign(wait=pd.to_timedelta(rows.age, "ns")).to_parquet(path)
+    command = [sys.executable, "-m", "binrules", "profile", path, "--target", "bad"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "housing" in done.stdout

@@ -46,6 +46,7 @@ _COMMANDS = {
     "import": ("import_command", "Turn another tool's card into a spec."),
     "schema": ("compiling", "Print the JSON Schema of a spec."),
 }
+_NEED_NO_PANDAS = {"evaluate", "fit", "monitor", "profile", "recount", "score", "verify"}
 
 
 def start() -> None:
@@ -55,6 +56,8 @@ def start() -> None:
     atexit.register(gc.freeze)
     try:
         with ending_on_signals():
+            if _NEED_NO_PANDAS.intersection(sys.argv[1:2]):
+                _hide_pandas_from_arrow()
             main()
     except Exception as fault:
         if sys.flags.dev_mode:
@@ -63,6 +66,20 @@ def start() -> None:
         say(f"Error: binrules stopped on an unexpected {type(fault).__name__}: {fault}")
         say("Set PYTHONDEVMODE=1 and run it again to see where.")
         sys.exit(BAD_INPUT)
+
+
+def _hide_pandas_from_arrow() -> None:
+    """Save the import of pandas, which Arrow tries at its first conversion and can do without."""
+    import pyarrow as pa
+
+    class Refusal:
+        def find_spec(self, name: str, *_: Any) -> None:
+            if name == "pandas":
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, refusal := Refusal())
+    pa.array([0.0], from_pandas=True)
+    sys.meta_path.remove(refusal)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

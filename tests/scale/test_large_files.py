@@ -141,14 +141,28 @@ def test_a_pattern_is_its_files_in_a_row(tmp_path, cli, kind):
     assert "No file matches" in cli("monitor", saved, tmp_path / "none*.csv").err
 
 
+def test_scores_come_from_the_bins_that_the_points_were_fitted_on(tmp_path, as_large, monkeypatch):
+    path, passes, batches = tmp_path / "loans.parquet", [], FileRelation._batches
+    LOANS.to_parquet(path)
+
+    def counted(relation, names, *more):
+        passes.append(names)
+        return batches(relation, names, *more)
+
+    monkeypatch.setattr(FileRelation, "_batches", counted)
+    assert text(as_large(lambda: binrules.fit(path, "bad"))) == text(binrules.fit(path, "bad"))
+    assert passes[-1] == ["bad"]
+    assert "age" in passes[-2]
+
+
 def test_a_fit_parses_text_twice_or_more_on_a_full_disk(tmp_path, as_large, monkeypatch):
     path, passes = tmp_path / "loans.csv", []
     LOANS.to_csv(path, index=False)
     batches = FileRelation._batches
 
-    def counted(relation, names):
+    def counted(relation, names, *more):
         passes.append(names)
-        return batches(relation, names)
+        return batches(relation, names, *more)
 
     monkeypatch.setattr(FileRelation, "_batches", counted)
     expected = text(binrules.fit(path, "bad"))
@@ -160,7 +174,7 @@ def test_a_fit_parses_text_twice_or_more_on_a_full_disk(tmp_path, as_large, monk
                 raise OSError(errno.ENOSPC, "No space left on device")
             return super().write(data)
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", Full)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: Full())
     assert text(as_large(lambda: binrules.fit(path, "bad"))) == expected
     assert len(passes) > 4
 

@@ -1,17 +1,18 @@
 """A column as a frame or a file stores it, before anything is decided about its values."""
 
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from importlib import import_module
 from types import NoneType
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from binrules.data.columns.arrays import chunks_of, code_type, to_numpy
+from binrules.data.columns.arrays import chunks_of, code_type, to_list, to_numpy
 from binrules.data.columns.table import ColumnType, Days, Rows
 from binrules.scoring import Numbers, look_up, merge_levels
 
@@ -167,10 +168,10 @@ class ArrowColumn(Stored):
                 values.unify_dictionaries() if self.categorical else values.dictionary_encode()
             )
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, or nulls among levels.
-            return NumpyColumn(objects(values.to_pylist())).distinct()
+            return NumpyColumn(objects(to_list(values))).distinct()
         chunks = chunks_of(encoded)
         codes = to_numpy(pa.chunked_array([chunk.indices for chunk in chunks]), np.int32, -1)
-        levels = chunks[-1].dictionary.to_pylist()
+        levels = to_list(chunks[-1].dictionary)
         if self.categorical or self.type == "number":
             return Distinct(codes, levels).renamed([None if is_missing(v) else v for v in levels])
         return Distinct(codes, levels)
@@ -200,12 +201,17 @@ class ArrowColumn(Stored):
         return to_numpy(days, np.int64, np.iinfo(np.int64).min).view("datetime64[D]")
 
 
+def loaded_pandas() -> Any:
+    """Return pandas if it has been imported. Until then, no value can be one of its own."""
+    return import_module("pandas") if "pandas" in sys.modules else None  # Waits for any thread.
+
+
 def stored_column(values: Any) -> Stored:
     """Wrap a pandas or Polars series, an Arrow or numpy array, or a list."""
-    if isinstance(values, pd.Series | pd.Index):
-        values = values.array
-    if isinstance(values, pd.api.extensions.ExtensionArray):
-        return _from_pandas(values)
+    if pd := loaded_pandas():
+        values = values.array if isinstance(values, pd.Series | pd.Index) else values
+        if isinstance(values, pd.api.extensions.ExtensionArray):
+            return _from_pandas(values)
     if hasattr(values, "to_arrow"):
         has_no_arrow_type = str(values.dtype) in ("Object", "Int128", "UInt128")
         values = values.to_list() if has_no_arrow_type else values.to_arrow()
@@ -228,10 +234,12 @@ def is_missing(value: Any) -> bool:
         return value.is_nan()
     if isinstance(value, float | np.floating | np.datetime64 | np.timedelta64):
         return bool(value != value)
-    return value is None or value is pd.NA or value is pd.NaT
+    pd = loaded_pandas()
+    return value is None or (pd is not None and (value is pd.NA or value is pd.NaT))
 
 
 def _from_pandas(values: Any) -> Stored:
+    pd = loaded_pandas()
     if isinstance(values, pd.Categorical):
         levels = values.categories.tolist()
         if isinstance(values.categories, pd.IntervalIndex):  # As from pandas.cut.

@@ -31,6 +31,15 @@ def from_result(result: NDArray[Any] | Texts) -> Any:
     return pa.array(result, from_pandas=True)  # Which makes NaN null.
 
 
+def to_list(array: Any) -> list[Any]:
+    """Return the values of an Arrow array of any type, as Python objects."""
+    if "[ns" in str(array.type):
+        # Only pandas has objects for nanoseconds. A command hides it from Arrow until it is used.
+        pa.table({}).to_pandas()
+    values: list[Any] = array.to_pylist()
+    return values
+
+
 def text_bytes(chunk: Any) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
     """Return the offsets of a chunk's strings, with the end of the last, and their UTF-8 bytes."""
     _, offsets, content = chunk.buffers()

@@ -6,10 +6,9 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from binrules.data.columns.adapters import Stored, objects, stored_column
+from binrules.data.columns.adapters import Stored, loaded_pandas, objects, stored_column
 from binrules.data.columns.arrays import from_result
 from binrules.data.columns.names import Names
 from binrules.data.columns.values import ValueTable
@@ -204,9 +203,10 @@ class ArrayFrame(ColumnsFrame):
 
 def open_frame(data: Any, card: Card | None) -> Frame:
     """Wrap any kind of frame. The card, if there is one, names columns that have no names."""
-    if isinstance(data, pd.DataFrame):
+    pd = loaded_pandas()
+    if pd and isinstance(data, pd.DataFrame):
         return PandasFrame(data)
-    if isinstance(data, pd.Series):
+    if pd and isinstance(data, pd.Series):
         if card and all(each.name in data.index for each in card.inputs):
             return PandasFrame(data.to_frame().T)  # One row, as `frame.iloc[0]` gives it.
         return PandasFrame(data.to_frame(_lone_name(data.name, card)))
@@ -243,15 +243,21 @@ def _lone_name(name: Any, card: Card | None) -> Any:
 
 
 def pandas_series(name: str, result: Result, index: Any = None) -> Any:
+    import pandas as pd
+
     return pd.Series(_for_pandas(result), index, name=name, copy=False)
 
 
 def pandas_frame(results: Mapping[Any, Result], index: Any = None) -> Any:
+    import pandas as pd
+
     columns = {name: _for_pandas(result) for name, result in results.items()}
     return pd.DataFrame(columns, index, copy=False)
 
 
 def _for_pandas(result: Result) -> Any:
+    import pandas as pd
+
     if isinstance(result, Texts):
         levels: Any = pd.Index(result.levels).array
         return levels.take(result.codes, allow_fill=True)

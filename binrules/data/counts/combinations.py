@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from binrules.data.columns.arrays import code_type, ranked
@@ -62,6 +61,8 @@ def distinct_rows(columns: Sequence[NDArray[Any]]) -> tuple[list[Numbers], NDArr
 def _ranked_numbers(column: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     if column.dtype.kind == "i":
         return ranked(column)
+    import pandas as pd  # Slow to import, and a fit needs none.
+
     codes, distinct = pd.factorize(column, sort=True, use_na_sentinel=False)  # Few differ.
     return distinct, codes
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from binrules.data.columns.adapters import objects
@@ -61,6 +60,8 @@ def _id_codes(table: Table, name: str) -> NDArray[Any]:
     if isinstance(column, Texts):
         return column.codes.astype(np.intp)
     if (np.abs(column) >= 2**53).any():  # Doubles can't tell such ids apart.
+        import pandas as pd  # Slow to import, and a fit needs none.
+
         return np.where(np.isnan(column), -1, pd.factorize(objects(table.ids(name)))[0])
     if (column == np.rint(column)).all():
         return ranked(column.astype(np.int64))[1]  # Serial numbers need no sort.

@@ -203,8 +203,10 @@ def _presto_rows(connection: Any, sql: str) -> list[Row]:
 
 def _chdb_rows(connection: Any, sql: str) -> list[Row]:
     """Through Arrow, since chdb's own cursor goes through JSON and loses NaN and infinities."""
+    from binrules.data.columns.arrays import to_list
+
     table = connection.query(sql, "ArrowTable")
-    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+    return list(zip(*map(to_list, table.columns), strict=True))
 
 
 def _file(address: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from binrules.data.columns.arrays import to_list
 from binrules.data.database.relation import Relation
 
 _BATCH_CELLS = 500_000
@@ -75,7 +76,7 @@ def _type_or_text(array: Any, wanted: Any) -> Any:
 
 def _converted(array: Any, wanted: Any) -> Any:
     if array.type != wanted and pa.types.is_string(wanted):
-        return _as_text(array.to_pylist())
+        return _as_text(to_list(array))
     return array.cast(wanted)
 
 

@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from binrules.data.columns.names import Names
@@ -121,7 +120,8 @@ def _read_statistical(source: DataFile, wanted: Sequence[str] | None) -> tuple[N
     names = Names(metadata.column_names, str(source))
     used = None if wanted is None else [names.all[names.position(name)] for name in wanted]
     frame, _ = read(usecols=names.all[:1] if used == [] else used)
-    table = pa.table({name: _whole_if_possible(pa.array(frame[name])) for name in frame})
+    typed = pa.Table.from_pandas(frame, preserve_index=False)
+    table = pa.table({name: _whole_if_possible(typed[name]) for name in frame})
     labels = metadata.column_names_to_labels.items()
     return names, table, {name: label for name, label in labels if label and label != name}
 
@@ -172,6 +172,8 @@ def _read_arff(source: DataFile) -> Any:
 
 def _arff_dates(texts: list[str | None], pattern: str, column: str) -> Any:
     """Read dates by their declared pattern. What follows it, such as a zone, is ignored."""
+    import pandas as pd
+
     if pattern[0] == pattern[-1] and pattern[0] in "\"'":
         pattern = pattern[1:-1].replace("\\'", "'")
     date_format = re.sub(
@@ -189,4 +191,4 @@ def _arff_dates(texts: list[str | None], pattern: str, column: str) -> Any:
                 f"{column} has {texts[row]!r} (row {row + 1:,}), which doesn't fit its declared "
                 f"pattern {pattern!r}."
             )
-    return pa.array(times)
+    return pa.array(times.to_numpy())
