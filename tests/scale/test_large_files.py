@@ -152,7 +152,7 @@ def test_scores_come_from_the_bins_that_the_points_were_fitted_on(tmp_path, as_l
     monkeypatch.setattr(FileRelation, "_batches", counted)
     assert text(as_large(lambda: binrules.fit(path, "bad"))) == text(binrules.fit(path, "bad"))
     assert passes[-1] == ["bad"]
-    assert "age" in passes[-2]
+    assert "utilisation" in passes[-2]
 
 
 def test_a_fit_parses_text_twice_or_more_on_a_full_disk(tmp_path, as_large, monkeypatch):

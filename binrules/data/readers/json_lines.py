@@ -7,7 +7,7 @@ as text.
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain, islice
@@ -189,31 +189,44 @@ class _Keys:
 
 def _blocks(source: DataFile, rows: int) -> Iterator[_Block]:
     """Yield the blocks in order. For many `rows`, threads read ahead."""
+    contents = text_blocks(source)
+    first = list(islice(contents, 1))
+    usual = _schema(b"".join(first))
 
-    def numbered() -> Iterator[tuple[bytes, int, int]]:
-        first_line = 1
-        for content in text_blocks(source):
-            count = content.count(b"\n") + (not content.endswith((b"\n", b"\r")))
-            if b"\r" in content:
-                count += content.count(b"\r") - content.count(b"\r\n")
-            yield content, first_line, count
-            first_line += count
+    def read(content: bytes) -> tuple[bytes, int, Any]:
+        lines, is_parted = _lines(content)
+        has_surrogates = b"\\" in content and (b"\\ud" in content or b"\\uD" in content)
+        if not is_parted or has_surrogates:
+            return content, lines, None
+        table = _regular(content, lines, usual)
+        if table is None and (own := _schema(content)) != usual:
+            table = _regular(content, lines, own)
+        return content, lines, table
 
-    def read(each: tuple[bytes, int, int]) -> _Block:
-        content, first_line, count = each
-        return _Block(source, content, first_line, _regular(content, count))
+    first_line = 1
+    for content, lines, table in map_columns(read, chain(first, contents), rows):
+        yield _Block(source, content, first_line, table)
+        first_line += lines
 
-    return map_columns(read, numbered(), rows)
+
+def _lines(content: bytes) -> tuple[int, bool]:
+    """Count the lines, and tell whether each break lies between a `}` and a `{`.
+
+    No object can hold those two in a row, so such a break lies between two rows.
+    """
+    text = np.frombuffer(content, np.uint8)  # Unlike `bytes.count`, numpy lets other threads run.
+    feeds = np.flatnonzero(text[:-1] == ord("\n"))
+    lines, ending = len(feeds) + 1, b"}"
+    if b"\r" in content:
+        returns = np.flatnonzero(text[:-1] == ord("\r"))
+        lines, ending = lines + int(np.count_nonzero(text[returns + 1] != ord("\n"))), b"}\r"
+    around = {1: ord("{"), **dict(enumerate(ending, -len(ending)))}
+    fits = ((text.take(feeds + at, mode="clip") == byte).all() for at, byte in around.items())
+    return lines, lines == len(feeds) + 1 and all(fits)
 
 
-def _regular(content: bytes, lines: int) -> Any:
-    """Return the block's table, if each line is an object with the types of the first ones."""
-    if b"\\" in content and (b"\\ud" in content or b"\\uD" in content):  # Surrogates.
-        return None
-    # No object can hold `}` and then `{`, so such a line break lies between two rows.
-    if content.count(b"}\r\n{" if b"\r" in content else b"}\n{") != lines - 1:
-        return None
-    schema = _schema(islice(lines_of(content), SAMPLED_ROWS))
+def _regular(content: bytes, lines: int, schema: Any) -> Any:
+    """Return the block's table, if each line is an object that fits the schema."""
     if not schema or _most_cells(schema, content, lines) > len(content):
         return None
     try:
@@ -227,14 +240,14 @@ def _regular(content: bytes, lines: int) -> Any:
     return table if len(table) == lines else None
 
 
-def _schema(lines: Iterable[str]) -> Any:
-    """Return a type for each key of these lines, or None if it isn't that simple."""
+def _schema(content: bytes) -> Any:
+    """Return a type for each key of the first lines, or None if it isn't that simple."""
     try:
-        rows = list(map(json.loads, lines))
+        rows = list(map(json.loads, islice(lines_of(content), SAMPLED_ROWS)))
         row_type = pa.infer_type(rows)
-    except (ValueError, RecursionError, pa.ArrowException):
+    except (ValueError, RecursionError, OverflowError, pa.ArrowException):
         return None
-    if not all(isinstance(each, dict) for each in rows):
+    if not rows or not all(isinstance(each, dict) for each in rows):
         return None
     keys = dict.fromkeys(chain.from_iterable(rows))  # Older releases of Arrow sort them.
     return (
