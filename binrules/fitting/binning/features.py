@@ -107,7 +107,7 @@ def _with_pinned_apart(options: FeatureOptions) -> FeatureOptions:
     """Give pinned missing or other values a bin of their own, unless they were given a place."""
     pinned = {each.bin for each in options.pins}
     apart = [key for key in ("missing", "other") if key in pinned]
-    update = {key: "own" for key in apart if getattr(options, key) == "auto"}
+    update: dict[str, str] = {key: "own" for key in apart if getattr(options, key) == "auto"}
     return options.model_copy(update=update) if update else options
 
 
