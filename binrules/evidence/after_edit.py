@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from binrules.errors import Concern, warn
-from binrules.evidence.baselines import decimals_of, with_carried_baseline
+from binrules.evidence.baselines import carry_baseline, decimals_of
 from binrules.evidence.binning import binnings
 from binrules.evidence.draft import Draft, FeatureDraft, neutral_names
 from binrules.evidence.pins import hold_points
@@ -65,7 +65,7 @@ def close_after_edit(spec: Spec, position: int, draft: Draft) -> Spec:
     feature_draft.hold_neutral(neutral)
     if card.has_points:
         hold_points(feature, _decimals(spec))
-    edited = draft.close("The edited spec")
+    edited = _with_feature_of(spec, position, draft)
     has_same_evidence = edited.features[position].evidence == spec.features[position].evidence
     is_cleaned_alike = edited.cleanings() == spec.cleanings()
     if has_same_evidence and is_cleaned_alike and score_digest(edited) == score_digest(spec):
@@ -86,7 +86,15 @@ def close_after_edit(spec: Spec, position: int, draft: Draft) -> Spec:
                 feature_draft.forget_missing_share()
                 feature_draft.record_cleaning(edited.cleanings(), derivations(edited))
     draft.outdate_performance()
-    return with_carried_baseline(draft.close("The edited spec"), position)
+    carry_baseline(spec, feature_draft, new)
+    return draft.close("The edited spec")
+
+
+def _with_feature_of(spec: Spec, position: int, draft: Draft) -> Spec:
+    """Close a draft in which only this feature differs, without validating the others again."""
+    features: list[Any] = list(spec.features)
+    features[position] = draft.features[position].document
+    return from_dict(draft.document | {"features": features}, "The edited spec")
 
 
 def close_after_segment_edit(spec: Spec, name: str, card: Spec, draft: Draft) -> Spec:

@@ -3,16 +3,18 @@
 These are the two methods in comment 9(b)(2)-5 to Regulation B.
 """
 
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from binrules.data.counts.samples import Sample
 from binrules.errors import DataError
-from binrules.evidence.draft import Draft
+from binrules.evidence.draft import Draft, FeatureDraft
 from binrules.rules import FeatureRules, lower
 from binrules.spec import Spec
 from binrules.spec.fields import plain_number
+from binrules.spec.paths import cell_of
 from binrules.stats import Floats
 
 # "Just above" a cut-off are the lowest passing scores that hold this share of all applicants.
@@ -36,8 +38,8 @@ def mean_points(points: Any, counts: Any, factors: Floats) -> float | None:
         return None
     decimals = decimals_of(points)
     # Twice, so that an exact half rounds the same way whatever its last bits.
-    mean = round(round(float(np.average(points, weights=weights)), 9), decimals + _EXTRA_DECIMALS)
-    return float(np.clip(mean, min(points), max(points)))
+    mean = round(round(fmean(points, weights), 9), decimals + _EXTRA_DECIMALS)
+    return float(min(max(mean, min(points)), max(points)))
 
 
 def decimals_of(points: Any) -> int:
@@ -61,25 +63,24 @@ def with_fresh_baselines(spec: Spec, training: Sample) -> Spec:
     return draft.close()
 
 
-def with_carried_baseline(spec: Spec, position: int) -> Spec:
-    """Return an edited spec with one feature's baseline as right as it can be without rows.
+def carry_baseline(spec: Spec, feature: FeatureDraft, rules: FeatureRules) -> None:
+    """Make an edited feature's baseline as right as it can be without rows.
 
     The average follows from counts that were carried over. Otherwise the baseline waits for a
     recount, within the range of the feature's points, as any mean is.
     """
-    rules = lower(spec).features[position]
-    if spec.reasons is None or spec.reasons.baseline == "best" or rules.baseline_points is None:
-        return spec
-    points, baseline = _points(rules), None
+    if spec.reasons is None or spec.reasons.baseline == "best":
+        return
+    cells = [cell_of(feature.document, each.path) for each in rules.outcomes]
+    points, baseline = [cell["points"] for cell in cells], None
     if spec.reasons.baseline == "average":
-        baseline = mean_points(points, _counts(rules), _recorded_factors(spec))
+        counts = [cell.get("counts") for cell in cells]
+        baseline = mean_points(points, counts, _recorded_factors(spec))
     if baseline is None and spec.training is not None:
-        baseline = float(np.clip(rules.baseline_points, min(points), max(points)))
-    if baseline is None:
-        return spec
-    draft = Draft.open(spec)
-    draft.features[position].write_average_points(baseline)
-    return draft.close()
+        earlier = feature.document["reason"]["average_points"]
+        baseline = float(np.clip(earlier, min(points), max(points)))
+    if baseline is not None:
+        feature.write_average_points(baseline)
 
 
 def _top_score(spec: Spec, training: Sample, cutoff: float) -> float:

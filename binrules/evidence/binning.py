@@ -10,6 +10,7 @@ import numpy as np
 from binrules import stats
 from binrules.rules import FeatureRules, lower
 from binrules.spec import Feature, Spec
+from binrules.spec.cache import kept_with_model
 from binrules.spec.evidence import Stability, Training
 from binrules.spec.segments import choose_segment, feature_title, segment_card, segments_with
 from binrules.spec.staleness import has_stale_counts
@@ -180,10 +181,16 @@ def binnings(
         for name in names or ():
             segments_with(spec, name)  # This refuses a name that none has.
         return [each for each in every if not names or each.name in names]
-    rules = {each.name: each for each in lower(spec).features}
-    training = spec.training
-    features = map(spec.feature, names) if names else spec.features
-    return [Binning(feature, rules[feature.name], training) for feature in features]
+    by_name, training = _with_rules(spec), spec.training
+    for name in (name for name in names or () if name not in by_name):
+        spec.feature(name)  # This refuses it.
+    return [Binning(*by_name[name], training) for name in names or by_name]
+
+
+@kept_with_model
+def _with_rules(spec: Spec) -> dict[str, tuple[Feature, FeatureRules]]:
+    pairs = zip(spec.features, lower(spec).features, strict=True)
+    return {feature.name: (feature, rules) for feature, rules in pairs}
 
 
 def binning_of(spec: Spec, name: str, segment: str | None = None) -> Binning:

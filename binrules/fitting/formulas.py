@@ -149,6 +149,8 @@ def with_codes_named(
 
 def warn_of_idle_rules(spec: Spec, training: Sample) -> None:
     """Warn of each policy rule that is true of no row, and name the codes that it can't see."""
+    if not spec.policy:
+        return
     for rule, counts in zip(spec.policy, count_rules_alone(lower(spec), training), strict=True):
         if counts.any():
             continue

@@ -29,7 +29,7 @@ from binrules.rules.forms import (
     Tree,
     Value,
 )
-from binrules.rules.lowering import lower
+from binrules.rules.lowering import lower, lower_feature
 from binrules.spec.cleaning import AS_IT_IS, MISSING_WORDS, SPACE, Cleaning, ValueType
 
 __all__ = [
@@ -62,6 +62,7 @@ __all__ = [
     "available",
     "bands_behind",
     "lower",
+    "lower_feature",
     "outcome_value",
     "outputs",
 ]

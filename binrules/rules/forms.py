@@ -9,7 +9,7 @@ feature's tree tests that first. The first feature then stands for the segment i
 the segment's name, and its points are the segment's base points.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
@@ -358,7 +358,7 @@ class Card:
     """
 
     name: str
-    fingerprint: str
+    find_fingerprint: Callable[[], str] = field(compare=False, repr=False)
     inputs: tuple[Input, ...]
     values: tuple[Value | Derived, ...]
     features: tuple[FeatureRules, ...]
@@ -375,6 +375,11 @@ class Card:
     ranks_features: bool = True
     grades: Bands[str] | None = None
     grade_pds: Bands[float] | None = None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The spec's fingerprint, which fitting and scoring seldom need."""
+        return self.find_fingerprint()
 
     @cached_property
     def banded(self) -> dict[str, Bands[Any]]:

@@ -61,6 +61,8 @@ def wording_label(reason: Wording) -> str:
 
 def own_reasons(split: Split) -> list[tuple[str, Wording]]:
     """Return the label and the reason of each cell that has a reason of its own."""
+    if not any(cell.reason for cell in split.cells()):
+        return []
     cells = zip(cell_labels(split), split.cells(), strict=True)
     return [(label, cell.reason) for label, cell in cells if cell.reason]
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -15,6 +16,7 @@ from binrules.rules.reasons import Losses
 from binrules.spec import FORMAT, Bin, Feature, Policy, Spec, Split, fingerprint, from_dict
 from binrules.spec.cache import kept_with_model
 from binrules.spec.cleaning import ValueType
+from binrules.spec.collector import collector_paused
 from binrules.spec.io import require_spec
 from binrules.spec.models import Band, CalibratedScale, Scaling
 from binrules.spec.paths import Path
@@ -24,10 +26,18 @@ _LN_2 = 0.6931471805599453
 
 
 @kept_with_model
+@collector_paused()
 def lower(spec: Spec) -> Card:
     """Turn a spec into the rules that scoring and every target carry out."""
     require_spec(spec)
     return _Lowering(spec).card()
+
+
+def lower_feature(spec: Spec, name: str) -> FeatureRules:
+    """Return one feature of `lower(spec)`, without its losses or the work for the others."""
+    lowering = _Lowering(spec.model_copy(update={"reasons": None}))
+    lowering.derive_all()
+    return lowering.feature(spec.feature(name))
 
 
 def lower_formulas(document: dict[str, Any]) -> Card:
@@ -71,15 +81,16 @@ class _Lowering:
         for split in spec.all_splits():
             if split.tested not in self.formulas.derived:
                 self._value(split.tested)
-        derived = [self._derive(name, form) for name, form in self.formulas.derived.items()]
-        features, segment = tuple(map(self._feature, spec.features)), None
+        derived = self.derive_all()
+        features, segment = tuple(map(self.feature, spec.features)), None
         if spec.segments:
             segment = self._first_true("(segment)", "segments", Number(len(spec.segments) - 1.0))
             features = self._by_segment(segment)
         policy = self._policy()
         return Card(
             name=spec.name,
-            fingerprint=fingerprint(spec),
+            # A copy, since the card is kept only until the spec itself is no longer used.
+            find_fingerprint=partial(fingerprint, spec.model_copy()),
             inputs=tuple(self.inputs.values()),
             values=tuple(self.values.values()),
             features=features,
@@ -97,6 +108,9 @@ class _Lowering:
             reason_codes=self.losses.codes,
             ranks_features=self.losses.is_by_feature,
         )
+
+    def derive_all(self) -> list[Derived]:
+        return [self._derive(name, form) for name, form in self.formulas.derived.items()]
 
     def _derive(self, name: str, form: Formula) -> Derived:
         lowered = lower_value(form, self.formulas.types, self.codes)
@@ -128,7 +142,7 @@ class _Lowering:
     def _by_segment(self, segment: Derived) -> tuple[FeatureRules, ...]:
         """Return the segment as a feature, and then each feature as its row's segment has it."""
         segments = self.spec.segments
-        cards = [{f.name: self._feature(f, each.name) for f in each.features} for each in segments]
+        cards = [{f.name: self.feature(f, each.name) for f in each.features} for each in segments]
         woe = None if next(iter(cards[0].values())).outcomes[0].woe is None else 0.0
 
         def fixed(bin_id: int, label: str, points: float) -> Outcome:
@@ -155,7 +169,7 @@ class _Lowering:
             features.append(replace(own[0], tree=tree, outcomes=tuple(outcomes)))
         return tuple(features)
 
-    def _feature(self, feature: Feature, segment: str | None = None) -> FeatureRules:
+    def feature(self, feature: Feature, segment: str | None = None) -> FeatureRules:
         outcomes: list[Outcome] = []
         regular_ids = count()
 
@@ -266,6 +280,8 @@ def _truths(listed: set[Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     A lone F is likelier a grade, so it needs a T.
     """
     short = sorted(each for each in listed if isinstance(each, str) and len(each) <= len("false"))
+    if not short:
+        return (), ()
     has_letters = {"t", "f"} <= set(map(str.lower, short))
     trues, falses = {"yes", "true"}, {"no", "false"}
     if has_letters:

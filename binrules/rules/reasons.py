@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 
 from binrules.rules.forms import Loss
@@ -10,6 +10,7 @@ from binrules.spec import Bin, Feature, Policy, Spec
 
 # Up to here a double holds every whole number, and JavaScript has no other type.
 _LARGEST_EXACT = 2**53
+_UNROUNDED = Context(prec=MAX_PREC)
 
 
 class Losses:
@@ -24,7 +25,7 @@ class Losses:
         features.sort(key=lambda feature: positions[feature.name])
         self._baselines = {id(feature): self._baseline_of(feature) for feature in features}
         self._lost = {
-            (id(feature), points): _exact(self._baselines[id(feature)]) - _exact(points)
+            (id(feature), points): _points_lost(self._baselines[id(feature)], points)
             for feature in features
             for points in feature.all_points()
         }
@@ -62,7 +63,7 @@ class Losses:
         if points is None or self._spec.reasons is None:
             return None
         lost, scale = self._lost[id(feature), points], self._units_in_a_point
-        units = self._ranks.get(lost, 0) if scale is None else round(lost * scale)
+        units = self._ranks.get(lost, 0) if scale is None else round(Fraction(lost) * scale)
         code, text = _wording(feature, cell)
         return Loss(code, self._texts.get(code) if text is None else text, float(lost), units)
 
@@ -78,21 +79,21 @@ class Losses:
         """Return the least power of ten that makes every loss whole, or the greatest that fits."""
         greatest: dict[int, Fraction] = defaultdict(Fraction)
         for (feature, _), lost in self._lost.items():
-            greatest[feature] = max(greatest[feature], abs(lost))
+            greatest[feature] = max(greatest[feature], abs(Fraction(lost)))
         # A target may multiply a total by the number of codes, to add a code's position to it.
         room = _LARGEST_EXACT // len(self.codes) - len(greatest) - 1
         total, scale = sum(greatest.values()), Fraction(1)
         while total * scale > room:
             scale /= 10
-        denominators = {lost.denominator for lost in self._lost.values()}
+        denominators = {Fraction(lost).denominator for lost in self._lost.values()}
         while total * scale * 10 <= room and any(scale % each for each in denominators):
             scale *= 10
         return scale
 
 
-def _exact(points: float) -> Fraction:
-    """Return points as they are written, since 0.3 - 0.1 and 0.2 - 0 are one loss to a reader."""
-    return Fraction(Decimal(repr(points)))
+def _points_lost(baseline: float, points: float) -> Decimal:
+    """Subtract points as they are written, since 0.3 - 0.1 and 0.2 - 0 are one loss to a reader."""
+    return _UNROUNDED.subtract(Decimal(repr(baseline)), Decimal(repr(points)))
 
 
 def _own_wording(feature: Feature) -> tuple[str, str | None]:

@@ -19,6 +19,7 @@ _NOT_DECISIONS = frozenset(
 )
 _NOT_LAYOUT = _NOT_DECISIONS | {"woe", "points", "reason"}
 _DEFAULT_CLEANINGS = [(False, (), ()), (True, ("",), ())]
+_AS_THEY_ARE = (str, bool)
 _ENCODER = json.JSONEncoder(sort_keys=True, check_circular=False)
 
 
@@ -74,16 +75,16 @@ def _layout(split: dict[str, Any]) -> dict[str, Any]:
 
 def _without(node: Any, keys: frozenset[str]) -> Any:
     """Return plain data without these keys, alike for a model and for its document."""
+    if isinstance(node, (list, tuple)):
+        return [item if type(item) in _AS_THEY_ARE else _without(item, keys) for item in node]
     if isinstance(node, (int, float)):
         return node if isinstance(node, bool) else plain_number(node)
-    if isinstance(node, (list, tuple)):
-        return [item if type(item) is str else _without(item, keys) for item in node]
     if isinstance(node, str):
         return node
     return {
-        key: _without(value, keys)
+        key: value if type(value) in _AS_THEY_ARE else _without(value, keys)
         for key, value in as_node(node).items()
-        if key not in keys and value is not None and value != () and value != []
+        if value is not None and key not in keys and (value or value not in ((), []))
     }
 
 
@@ -91,6 +92,7 @@ def _digest(document: Any) -> str:
     return hashlib.sha256(_ENCODER.encode(document).encode()).hexdigest()[:16]
 
 
+@kept_with_model
 def score_digest(spec: Spec) -> str:
     """Digest the score and its probability, so that stale performance can be recognised."""
     scale = spec.scaling and [spec.scaling.pdo, spec.scaling.base_score, spec.scaling.base_odds]

@@ -13,12 +13,14 @@ from binrules.files import PathLike, read_text, write_text
 from binrules.public import public
 from binrules.spec import limits
 from binrules.spec.canonical import to_json
+from binrules.spec.collector import collector_paused
 from binrules.spec.consistency import find_problems
 from binrules.spec.digests import decisions_digest
 from binrules.spec.migration import holds_decisions, take_na, upgrade
 from binrules.spec.models import FORMAT, Spec
 from binrules.spec.paths import Path, describe, place
 
+_CONTAINERS = (dict, list, tuple)
 _MOST_ITEMS: dict[str | int, int] = {
     "features": limits.FEATURES,
     "bins": limits.BINS,
@@ -79,6 +81,7 @@ def dumps(spec: Spec) -> str:
     return to_json(to_dict(spec))
 
 
+@collector_paused()
 def to_dict(spec: Spec) -> dict[str, Any]:
     """The spec as its file has it: plain dicts and lists that are free to edit."""
     require_spec(spec)
@@ -152,6 +155,7 @@ def from_dict(document: Any, source: str = "The spec") -> Spec:
     return spec
 
 
+@collector_paused()
 def _validated(document: Any, source: str) -> Spec:
     try:
         return Spec.model_validate(document)
@@ -187,6 +191,9 @@ def too_deep(source: str) -> DocumentError:
 
 
 def _lists(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {key: _lists(value) for key, value in node.items()}
-    return [_lists(item) for item in node] if isinstance(node, list | tuple) else node
+    """Turn each tuple within a fresh dict or list into a list."""
+    own = node if isinstance(node, dict) else list(node)
+    for key, item in own.items() if isinstance(own, dict) else enumerate(own):
+        if isinstance(item, _CONTAINERS):
+            own[key] = _lists(item)
+    return own

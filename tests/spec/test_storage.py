@@ -1,5 +1,7 @@
 import difflib
+import gc
 import json
+import weakref
 from pathlib import Path
 
 import jsonschema
@@ -8,6 +10,7 @@ from hypothesis import given
 
 import binrules
 from binrules.files import replacing
+from binrules.rules import lower
 from binrules.spec import dumps, fingerprint, from_dict, layout_digest, loads, schema, to_dict
 from tests.strategies import spec_documents
 
@@ -114,3 +117,23 @@ def test_pydantic_dumps_whole_numbers_without_a_warning():
     )
     assert spec.model_dump()["features"][0]["bins"][0]["values"] == (1,)
     assert '"values":[1]' in spec.model_dump_json()
+
+
+def test_a_spec_that_was_lowered_is_freed_and_its_card_keeps_the_fingerprint():
+    feature = {"name": "age", "kind": "numeric", "bins": [{}], "missing": {}}
+    spec = from_dict({"format": 2, "name": "small", "features": [feature]})
+    card, expected, alive = lower(spec), binrules.fingerprint(spec), weakref.ref(spec)
+    del spec
+    assert alive() is None
+    assert card.fingerprint == expected
+
+
+@pytest.mark.parametrize("collects", [True, False])
+def test_a_refused_spec_leaves_garbage_collection_as_it_was(collects):
+    (gc.enable if collects else gc.disable)()
+    try:
+        with pytest.raises(binrules.BinrulesError):
+            from_dict({"format": 2})
+        assert gc.isenabled() == collects
+    finally:
+        gc.enable()

@@ -75,4 +75,4 @@ class Cleanings:
 
     def for_card(self, card: Card) -> "Cleanings":
         """Return the card's own cleanings if several cards share the data, and otherwise these."""
-        return self.by_card.get(card.fingerprint, self)
+        return self.by_card.get(card.fingerprint, self) if self.by_card else self

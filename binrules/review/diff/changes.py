@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from binrules.formulas import canonical
-from binrules.review.diff.cards import CardPair, pair_cards
-from binrules.review.diff.shifts import Bounds, FeatureDiff
-from binrules.rules import Cleaning, FeatureRules, lower
+from binrules.review.diff.cards import CardPair
+from binrules.review.diff.shifts import Bounds, FeatureDiff, compare_feature
+from binrules.rules import Cleaning, FeatureRules, lower, lower_feature
 from binrules.rules.labels import (
     bin_labels,
     own_reasons,
@@ -107,15 +107,14 @@ def _renumbered(feature: FeatureDiff) -> dict[Path, Path]:
 def edited_facts(old: Spec, new: Spec, name: str) -> list[Change]:
     """List what an edit changed in a feature, without the WOE and points that follow from it."""
 
-    def facts(spec: Spec, renumbered: dict[Path, Path]) -> _Facts:
-        feature = spec.feature(name)
-        rules = lower(spec).features[spec.features.index(feature)]
+    def facts(feature: Feature, rules: FeatureRules, renumbered: dict[Path, Path]) -> _Facts:
         wording = {"reason": _fact((feature.reason and wording_label(feature.reason)) or None)}
         holds = _holds(feature, rules)
         return _layout(feature, (), renumbered) | _reason_facts(feature) | wording | holds
 
-    compared = next(each for each in pair_cards(old, new)[0].features if each.name == name)
-    before, after = facts(old, _renumbered(compared)), facts(new, {})
+    was, now = lower_feature(old, name), lower_feature(new, name)
+    before = facts(old.feature(name), was, _renumbered(compare_feature(name, was, now, set())))
+    after = facts(new.feature(name), now, {})
     return [*_differences(name, before, after), *_cleaning_changes(old, new)]
 
 
@@ -225,7 +224,9 @@ def _cleaning_changes(old: Spec, new: Spec) -> Iterator[Change]:
     """
     before, after = old.cleanings(), new.cleanings()
     for name in (name for name in after if name in before):
-        yield from _differences(name, _cleaning_facts(before[name]), _cleaning_facts(after[name]))
+        if before[name] != after[name]:
+            was, now = _cleaning_facts(before[name]), _cleaning_facts(after[name])
+            yield from _differences(name, was, now)
     for name in old.special_codes() | new.special_codes():
         is_in_both = name in before and name in after
         was, now = (_input_facts(spec, name, is_in_both) for spec in (old, new))

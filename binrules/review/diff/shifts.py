@@ -56,7 +56,7 @@ def compare_features(
     olds = {feature.name: feature for feature in old.features}
     news = {feature.name: feature for feature in new.features}
     return [
-        replace(_compare(name, olds.get(name), news.get(name), redefined), segment=segment)
+        replace(compare_feature(name, olds.get(name), news.get(name), redefined), segment=segment)
         for name in news | olds
     ]
 
@@ -70,9 +70,10 @@ def score_bounds(old: Card, new: Card, features: list[FeatureDiff]) -> Bounds | 
     return _total([*base, *lows]), _total([*base, *highs])
 
 
-def _compare(
+def compare_feature(
     name: str, old: FeatureRules | None, new: FeatureRules | None, redefined: Set[str]
 ) -> FeatureDiff:
+    """Compare one feature, which either card may lack."""
     if not old or not new or (old.tree.value.type == "text") != (new.tree.value.type == "text"):
         lost = [Shift(regions, each, None, True) for each, regions in _outcomes(old)]
         gained = [Shift(regions, None, each, True) for each, regions in _outcomes(new)]

@@ -1,8 +1,7 @@
 """The log of edits, which says in the words of `diff` what each one changed."""
 
-from binrules.evidence.draft import Draft
 from binrules.review.diff.changes import edited_facts
-from binrules.spec import Spec, limits
+from binrules.spec import Spec, from_dict, limits
 from binrules.spec.segments import card_of
 
 _WHOLE_FEATURE = {"add": "added to the card", "drop": "dropped from the card"}
@@ -20,9 +19,5 @@ def logged(
         for each in edited_facts(before, after, feature)
     )
     entry = {"feature": feature, "segment": segment, "action": action, "why": why or None}
-    draft = Draft.open(new)
-    draft.document["edits"] = [
-        *new.edits,
-        entry | {"change": change[: limits.TEXT_LENGTH] or action},
-    ]
-    return draft.close("The edited spec")
+    edits = [*new.edits, entry | {"change": change[: limits.TEXT_LENGTH] or action}]
+    return from_dict(vars(new) | {"edits": edits}, "The edited spec")
