@@ -172,6 +172,8 @@ def cleaning_remarks(card: Card, speller: Speller) -> list[str]:
     lines = []
     if any(each.cleaning.trim for each in card.inputs):
         lines.append("TRIM removes the spaces around a text, and no tab or other blank.")
+    if any(map(speller.trimmed_ahead, card.inputs)):
+        lines.append("Most text skips it, for speed. Empty or indented text sorts before '!'.")
     if any(map(speller.loaded_as_boolean, card.inputs)):
         lines.append("A file's yes and no may be loaded as BOOLEAN, so they are spelt out again.")
     if any(map(speller.missing_values, card.inputs)):

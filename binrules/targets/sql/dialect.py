@@ -44,6 +44,7 @@ class Numbers:
     single: tuple[str, ...] = ("float", "real")  # Which of these two names mean 32 bits.
     bigint: str = "CAST({} AS BIGINT)"
     is_nan: str | None = None  # None where NaN can't be stored.
+    nan_shares_arm: bool = False  # One WHEN for NULL and NaN is quicker than two.
     literal: str | None = None  # Wraps the digits. Without it, an exponent marks a double.
     plain_cuts: bool = False  # Bare digits beside a double are read as the nearest double.
     trusted_decimals: float = math.inf  # A literal with more is written with 17 digits.
@@ -64,7 +65,8 @@ class Texts:
     cast: str = "CAST({} AS VARCHAR)"
     exact: str  # A column, made to compare code point by code point.
     trimmed: str  # The same, less U+0020 at its ends and no other character.
-    # The same again, but quicker and too long to repeat. A step works out these lines.
+    # The same again, but quicker and too long to repeat. A step works out these lines, in which
+    # `unpadded` is the `column` less its spaces, or NULL if that is empty and so missing.
     trimmed_ahead: tuple[str, ...] = ()
     from_char: str = "{}"  # Goes inside `exact`.
     padding: str = " "  # What fills up a CHAR column.

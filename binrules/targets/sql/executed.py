@@ -153,14 +153,14 @@ DUCKDB = Dialect(
         is_nearly_strict=True,
     ),
     names=Names(),
-    numbers=Numbers(from_decimal="CAST({} AS VARCHAR)", is_nan="isnan({})"),
+    numbers=Numbers(from_decimal="CAST({} AS VARCHAR)", is_nan="isnan({})", nan_shares_arm=True),
     texts=Texts(
         exact='CAST({} AS VARCHAR) COLLATE "C"',
         trimmed="TRIM(CAST({} AS VARCHAR), ' ') COLLATE \"C\"",
         trimmed_ahead=(
             "CASE",
-            "  WHEN prefix({0}, ' ') OR suffix({0}, ' ')",
-            "  THEN TRIM({0}, ' ') ELSE {0}",
+            "  WHEN {column} COLLATE \"C\" < '!' OR suffix({column}, ' ')",
+            "  THEN {unpadded} ELSE {column}",
             'END COLLATE "C"',
         ),
         is_boolean="typeof({}) = 'BOOLEAN'",

@@ -300,9 +300,11 @@ class Speller:
         if column.type != "text" or not column.cleaning.trim:
             return []
         texts = self.dialect.texts
-        lines = [
-            each.format(texts.cast.format(self.column(column))) for each in texts.trimmed_ahead
-        ]
+        text = texts.cast.format(self.column(column))
+        unpadded = f"TRIM({text}, ' ')"
+        if "" in column.cleaning.words:
+            unpadded = f"NULLIF({unpadded}, '')"
+        lines = [each.format(column=text, unpadded=unpadded) for each in texts.trimmed_ahead]
         if lines and (arm := self.loaded_as_boolean(column)):
             lines.insert(1, f"  {arm}")
         return lines
@@ -342,7 +344,8 @@ class Speller:
 
     def is_missing(self, column: Input) -> list[str]:
         """Return the conditions under which a value is missing. A CASE must try them in order."""
-        return [condition for condition, _ in self._conditions(column, IsMissing())]
+        listed = self._equal_to(column, self.missing_values(column))
+        return [*self.guards(column), *(condition for condition, _ in listed)]
 
     def guards(self, column: Input) -> list[str]:
         """Return the conditions of `is_missing` that come before its `missing_values`.
@@ -360,12 +363,19 @@ class Speller:
         is_nan = self.dialect.numbers.is_nan
         return [*conditions, is_nan.format(self.value(column))] if is_nan else conditions
 
+    def guard_arms(self, column: Input) -> list[str]:
+        """Return the `guards` as a feature's CASE has them, each under a WHEN of its own."""
+        guards = self.guards(column)
+        is_plain = column.type in ("number", "boolean") and not any(self.text_in(column).guards())
+        return [" OR ".join(guards)] if is_plain and self.dialect.numbers.nan_shares_arm else guards
+
     def missing_values(self, column: Input) -> Sequence[Any]:
         """Return the words or the codes that are missing when `value` equals them."""
         cleaning = column.cleaning
         if column.type != "text":
             return cleaning.codes
-        return [each for each in cleaning.words if each or not self.dialect.texts.empty_is_null]
+        empty_is_null = self.dialect.texts.empty_is_null or column.name in self.trimmed
+        return [each for each in cleaning.words if each or not empty_is_null]
 
     def text_in(self, column: Input) -> TextAmongNumbers:
         """Return how the SQL treats text in this column, if it is one of numbers or booleans."""
@@ -431,7 +441,7 @@ class Speller:
 
     def _conditions(self, column: Input, test: Test) -> Iterator[tuple[str, Sequence[Constant]]]:
         if isinstance(test, IsMissing):
-            yield from ((condition, ()) for condition in self.guards(column))
+            yield from ((condition, ()) for condition in self.guard_arms(column))
             yield from self._equal_to(column, self.missing_values(column))
         elif isinstance(test, OneOf):
             yield from self._equal_to(column, test.values)
