@@ -221,7 +221,7 @@ def test_the_monitoring_query_counts_each_segment_on_its_own_rows(engine):
 @every_dialect
 def test_every_dialect_reads_back(dialect):
     for document in [DECISIONS, typed_case().document, *cards.random_decisions()[::4]]:
-        if dialect != "oracle" or "''" not in str(document):  # Oracle has no empty text.
+        if dialect != "oracle" or "''" not in str(document).replace("\\", ""):  # It has no ''.
             spec = from_dict(document)
             assert binrules.compile(spec, "sql", dialect=dialect, emit=available(lower(spec)))
 
