@@ -37,7 +37,7 @@ def read_back(spec, dialect, emit, pattern, replacement):
         ("<= 25", "<= 26", "26.0 in place of 25"),
         ("<= 25", "< 25", "'<' in place of '<='"),
         ("'rent", "'Rent", "'Rent"),
-        (r".* IS NULL THEN -1\n", "", "'age_bin'"),
+        (r".* IS NULL .*THEN -1\n", "", "'age_bin'"),
     ],
 )
 def test_a_changed_rule_is_caught(credit, dialect, pattern, replacement, message):
