@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import tempfile
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -48,6 +50,10 @@ def validation(rows: int, features: int) -> None:
         group=pd.Categorical.from_codes(random.integers(0, 3, rows), ["a", "b", "c"]),
         amount=random.uniform(100, 5_000, rows),
     )
+    losses = data.assign(bad=random.normal(0.3 + 0.3 * data["bad"], 0.3).clip(0, 1))
+    loss_card = binrules.fit(losses, target="bad", target_kind="fraction")
+    median = binrules.score(spec, data).median()
+    ways = dict.fromkeys((each.name for each in spec.features[:5]), "any")
     jobs = {
         "`evaluate`": lambda: binrules.evaluate(spec, data),
         "`evaluate`, finding the holdout": lambda: binrules.evaluate(split, data),
@@ -56,11 +62,15 @@ def validation(rows: int, features: int) -> None:
             spec, wider, id_column="customer", date_column="day"
         ),
         "`evaluate` by group": lambda: binrules.evaluate(spec, wider, group="group"),
+        "`evaluate` of a loss card": lambda: binrules.evaluate(loss_card, losses),
         "`diff` of a challenger": lambda: binrules.diff(spec, challenger, data),
         "`calibrate`": lambda: binrules.calibrate(spec, data, rate=0.05, slope=True),
         "`cutoff`": lambda: binrules.cutoff(spec, data, gain=1, loss=5),
         "`cutoff` with amounts": lambda: binrules.cutoff(spec, wider, gain=400, loss="amount"),
         "`cutoff`, finding the holdout": lambda: binrules.cutoff(split, data, gain=1, loss=5),
+        "`recourse` by 5 features, with a screen of routes": lambda: binrules.recourse(
+            spec, data, ways, cutoff=median
+        ).grids(),
     }
     other, theirs = "0.2.0's `evaluate`", released_evaluate(rows, features)
     if theirs is None:
@@ -69,10 +79,12 @@ def validation(rows: int, features: int) -> None:
         ours = best_time(job)
         said = f"{name}, {rows:,} × {features}: {ours / theirs:.1f} times as long"
         report(said, ours, other, theirs, goal=1 / 3)
-    some, cutoff = data[:10_000], binrules.score(spec, data).median()
-    ways = dict.fromkeys((each.name for each in spec.features[:5]), "any")
-    seconds = best_time(lambda: binrules.recourse(spec, some, ways, cutoff=cutoff))
-    report(f"`recourse` by 5 features, {len(some):,} rows", seconds, other, theirs)
+    some = data[:10_000]
+    seconds = best_time(lambda: binrules.recourse(spec, some, ways, cutoff=median).to_frame())
+    report(f"`recourse` as a frame of every route, {len(some):,} rows", seconds, other, theirs)
+    with tempfile.TemporaryDirectory() as folder:
+        seconds = best_time(lambda: binrules.report(spec, Path(folder, "card.html"), data=data))
+    report(f"`report` with data, {rows:,} × {features}", seconds, other, theirs)
 
 
 def released_evaluate(rows: int, features: int) -> float | None:

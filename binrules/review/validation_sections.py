@@ -1,11 +1,10 @@
 """The parts of the model's documentation that rest on data: its tests, strategy and stability."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from binrules.data.coverage import coverage_grid
 from binrules.render.chart import Chart
-from binrules.render.grid import ROWS, SHARE, Field, Grid
+from binrules.render.grid import Grid
 from binrules.render.page import Section
 from binrules.review.charts import grades_chart
 from binrules.review.diff import Diff
@@ -81,14 +80,6 @@ def _challenge_section(diff: Diff) -> Section:
 
 def _recourse_section(found: Recourse) -> Section:
     """Count the rows by the features that they would have to change. No single row is shown."""
-    ways = Counter(
-        ", ".join(sorted(move.name for move in route.moves))
-        or ("(decided by a policy rule)" if route.rule else "(out of reach)")
-        for route in found.routes
+    return Section(
+        "Recourse", f"{found.headline()}.", [replace(found.ways_grid(), title="Recourse")]
     )
-    rows = [
-        {"changes": way, "rows": count, "share": count / ways.total()}
-        for way, count in ways.most_common()
-    ]
-    fields = [Field("changes", "Fewest features to change"), ROWS, SHARE]
-    return Section("Recourse", blocks=[Grid("Recourse", fields, rows, notes=[found.headline()])])

@@ -1,7 +1,9 @@
 import json
 import random
 import sqlite3
+from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from itertools import product
 
 import duckdb
@@ -44,10 +46,21 @@ def is_allowed(old, new, way):
     return way == "any" or (old is not None and (new > old) == (way == "up"))
 
 
+def counted(found):
+    """Return the routes, once they agree with the counts that were made without them."""
+    assert [len(each.moves) for each in found.routes] == found.routes.fewest.tolist()
+    ways = Counter(
+        ", ".join(sorted(move.name for move in each.moves)) or "(out of reach)"
+        for each in found.routes
+    )
+    assert found.to_dict()["ways"] == ways
+    return found.routes
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_no_fewer_changes_reach_the_band(seed):
     draw = random.Random(seed)
-    spec = random_card(draw, 0.5 if seed % 2 else 1)
+    spec = random_card(draw, (1, 0.5, 0.1, 1)[seed % 4])
     ways = {name: draw.choice(["up", "down", "any"]) for name in draw.sample("abcd", 3)}
     rows = list(product((*VALUES, None), repeat=4))
     frame = pd.DataFrame(rows, columns=list("abcd"), dtype=float)
@@ -56,7 +69,7 @@ def test_no_fewer_changes_reach_the_band(seed):
     labels = scored[[f"{name}_label" for name in "abcd"]].astype(str).apply(tuple, axis=1)
     score_of = dict(zip(labels, scored["score"], strict=True))
 
-    routes = {each.row: each for each in binrules.recourse(spec, frame, ways).routes}
+    routes = {each.row: each for each in counted(binrules.recourse(spec, frame, ways))}
     assert set(routes) == set(scored.index[scored["band"] == "no"])
     for at in draw.sample(sorted(routes), 60):
         counts = [
@@ -70,6 +83,18 @@ def test_no_fewer_changes_reach_the_band(seed):
             moved = dict(zip("abcd", labels[at], strict=True))
             moved |= {each.feature: each.to_bin for each in route.changes}
             assert score_of[tuple(moved.values())] == route.new_score >= spec.bands[0].below
+
+
+def test_routes_are_the_same_on_every_page_and_after_the_data_changes():
+    spec, ways = random_card(random.Random(0), 1), {"a": "any", "b": "up", "c": "down"}
+    frame = pd.DataFrame(list(product(VALUES, repeat=4)), columns=list("abcd"))
+    few = [replace(each, row=0) for each in binrules.recourse(spec, frame, ways).routes]
+    many = pd.concat([frame] * 12, ignore_index=True)
+    found = binrules.recourse(spec, many, ways)
+    many.iloc[:, :] = 0.0
+    assert len(found.routes) > 1_024
+    assert replace(found.routes[-1], row=0) == few[-1]
+    assert [replace(each, row=0) for each in found.routes] == few * 12
 
 
 APPLICANTS = pd.DataFrame(
@@ -171,7 +196,7 @@ def test_no_fewer_changes_of_tangled_columns_reach_the_score(seed):
     goal = scores.quantile(draw.choice([0.8, 0.97, 1]))
     approved, rows = every[scores >= goal], every.sample(30, random_state=seed)
 
-    for route in binrules.recourse(spec, rows, ways, cutoff=goal).routes:
+    for route in counted(binrules.recourse(spec, rows, ways, cutoff=goal)):
         row = rows.iloc[route.row]
         differs, is_open = approved != row, True
         for name, way in (dict.fromkeys(GRIDS) | ways).items():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,14 @@ from binrules.data.open import as_given, open_table
 from binrules.errors import BinrulesError, hint
 from binrules.files import PathLike
 from binrules.public import public
-from binrules.render.grid import FEATURE, Field, Grid
+from binrules.render.grid import FEATURE, ROWS, SHARE, Field, Grid
 from binrules.render.result import Result, Tables
 from binrules.review.recourse.levers import levers_of
 from binrules.review.recourse.options import Given
-from binrules.review.recourse.routes import Change, Move, shortest_routes
+from binrules.review.recourse.routes import Move, Router
+from binrules.review.recourse.rows import Routes
 from binrules.rules import Card, lower, outputs
-from binrules.scoring import evaluate
+from binrules.scoring import Texts, evaluate
 from binrules.scoring.matching import Matcher
 from binrules.spec import Spec
 from binrules.spec.io import as_spec
@@ -27,32 +28,10 @@ from binrules.spec.target_kind import refuse_loss_card
 
 _ROWS_SHOWN = 24
 _MOST_ROWS = 1_000_000
+_PARTS = ("changes", "moves")
 _ROW = Field("row", "Row", "id")
 _SCORE = Field("score", "Score", "exact")
 _NEW_SCORE = Field("new_score", "New score", "exact")
-
-
-@dataclass(frozen=True)
-class Route:
-    """A row below the goal, the `moves` that reach it, and the `changes` of bin that follow.
-
-    The row is its id or, without ids, its position from 0. It has no moves if the goal is out of
-    reach, or if the policy `rule` with this code decided it, which no score would undo.
-    """
-
-    row: Any
-    score: float
-    new_score: float | None = None
-    changes: tuple[Change, ...] = ()
-    moves: tuple[Move, ...] = ()
-    rule: str | None = None
-
-    @property
-    def note(self) -> str | None:
-        """Why the row has no moves, if it has none."""
-        if self.moves:
-            return None
-        return f"decided by rule {self.rule}" if self.rule else "out of reach"
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,16 +40,29 @@ class Recourse(Result):
 
     goal: str
     rows: int
-    routes: tuple[Route, ...]
+    routes: Routes
 
     def headline(self) -> str:
-        reached = sum(bool(each.moves) for each in self.routes)
+        reached = np.count_nonzero(self.routes.fewest)
         below = f"{len(self.routes):,} of {self.rows:,} rows are below {self.goal}"
         return f"{below}, and {reached:,} of those can reach it"
 
     def to_dict(self) -> dict[str, Any]:
         """Give what `binrules recourse --json` prints."""
-        return asdict(self)
+        routes = [
+            vars(each) | {key: [{**vars(e)} for e in getattr(each, key)] for key in _PARTS}
+            for each in self.routes
+        ]
+        ways = dict(self.routes.ways.most_common())
+        return {"goal": self.goal, "rows": self.rows, "ways": ways, "routes": routes}
+
+    def ways_grid(self) -> Grid:
+        """Count the rows by the values that they would have to change."""
+        rows = [
+            {"changes": way, "rows": count, "share": count / len(self.routes)}
+            for way, count in self.routes.ways.most_common()
+        ]
+        return Grid("Ways", [Field("changes", "Fewest values to change"), ROWS, SHARE], rows)
 
     def routes_grid(self, most: int | None = None) -> Grid:
         """Give a line to each route, or to the first few."""
@@ -85,14 +77,15 @@ class Recourse(Result):
         return [self.routes_grid(_ROWS_SHOWN)]
 
     def all_grids(self) -> list[Grid]:
-        """Give every route, and every change of bin."""
-        return [self.routes_grid(), self._changes_grid()]
+        """Give the count of each way, every route, and every change of bin."""
+        return [self.ways_grid(), self.routes_grid(), self._changes_grid()]
 
     def _tables(self) -> Tables:
         return {
             "changes": self._changes_grid,
             "moves": self._moves_grid,
             "routes": self.routes_grid,
+            "ways": self.ways_grid,
         }
 
     def _changes_grid(self) -> Grid:
@@ -160,16 +153,12 @@ def recourse(
     below = np.flatnonzero(scored["score"] < lowest)
     if len(below) > _MOST_ROWS:
         raise BinrulesError(f"Recourse takes up to {_MOST_ROWS:,} rows below the goal. Give fewer.")
-    rules = scored["decision_code"][below].tolist() if card.policy else [None] * len(below)
+    rules = scored["decision_code"][below] if card.policy else Texts(np.full(len(below), -1), ())
     given = Given({each.name: table.read(each.name, each.type) for each in card.inputs}, table.rows)
-    is_free = np.array([each is None for each in rules], np.bool_)
-    found = iter(shortest_routes(card, levers, given.take(below[is_free]), lowest))
-    names = below.tolist() if id_column is None else _ids(table.take(below), id_column)
-    routes = (
-        Route(name, score, rule=rule) if rule else Route(name, score, *(next(found) or ()))
-        for name, score, rule in zip(names, scored["score"][below].tolist(), rules, strict=True)
-    )
-    return Recourse(goal, total, tuple(routes))
+    ids = below if id_column is None else _ids(table.take(below), id_column)
+    router = Router(card, levers, lowest)
+    routes = Routes(router, given.take(below), ids, scored["score"][below], rules)
+    return Recourse(goal, total, routes)
 
 
 def _goal(card: Card, band: str | None, cutoff: float | None) -> tuple[str, float]:

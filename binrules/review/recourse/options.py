@@ -16,7 +16,7 @@ from binrules.errors import BinrulesError, listing
 from binrules.formulas import Formula
 from binrules.formulas.forms import Name, Number
 from binrules.review.recourse.crossings import Equation
-from binrules.review.recourse.levers import Lever, Tested
+from binrules.review.recourse.levers import Lever, Tested, beneath
 from binrules.review.recourse.search import Scope, checked, spread
 from binrules.rules import Derived, ValueType
 from binrules.scoring import Column, Numbers, Texts, clean, formulas, read_value
@@ -36,6 +36,11 @@ class Given:
 
     def read(self, name: str, value_type: ValueType) -> Column:
         return self.columns[name]
+
+    def only(self, values: Sequence[Tested]) -> "Given":
+        """Keep the columns that these values are read or worked out from."""
+        names = (each.name for each in beneath(values) if each.name in self.columns)
+        return Given({name: self.columns[name] for name in names}, self.rows)
 
     def take(self, rows: NDArray[np.intp]) -> "Given":
         return Given({name: each[rows] for name, each in self.columns.items()}, len(rows))

@@ -4,34 +4,32 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
+from itertools import chain
 from operator import add
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.errors import BinrulesError, listing
 from binrules.review.approvals import Approvals
-from binrules.review.recourse.crossings import equations
 from binrules.review.recourse.levers import Lever, Tested, beneath, require_own_column, trees_in
-from binrules.review.recourse.options import Given, Options, Plan, changed
+from binrules.review.recourse.options import Given, Options, changed
+from binrules.review.recourse.parts import Part, points_of, sizes_of
 from binrules.review.recourse.search import (
+    ROWS_AT_A_TIME,
     Choice,
     Gains,
-    Scope,
-    TooManyCellsError,
     best_by_changes,
-    checked,
+    best_of_all,
+    in_blocks,
     picked,
-    spread,
 )
-from binrules.rules import Card, Derived, FeatureRules, Outcome
-from binrules.scoring import Column, Columns, Texts, leaf_table, locate, read_value
+from binrules.rules import Card, Derived, FeatureRules
+from binrules.scoring import Column, Texts, leaf_table, locate, read_value
 from binrules.scoring.values import Computed
 from binrules.spec.fields import plain_number
 from binrules.stats import Floats
 
-_ROWS_AT_A_TIME = 16_384
 # Fractional points add up differently in another order, but by less than this.
 _ROUNDING_ERROR = 1e-7
 
@@ -59,71 +57,133 @@ Found = tuple[float, tuple[Change, ...], tuple[Move, ...]]
 """A row's new score, its changes of bin, and the moves that cause them."""
 
 
-def shortest_routes(
-    card: Card, levers: Sequence[Lever], given: Given, lowest: float
-) -> list[Found | None]:
-    """Find each row's fewest moves to a score of `lowest` or more. In a tie, its segment stays."""
-    searches = [_Search(card, at, levers, lowest) for at in range(len(card.segments) or 1)]
-    own = np.asarray(read_value(card.segment, given)) if card.segment else np.zeros(given.rows)
-    routes: list[Found | None] = [None] * given.rows
-    for search in searches:
-        stays = own == search.segment
-        rows = np.arange(given.rows) if search.moves_segment else np.flatnonzero(stays)
-        for row, found in search.routes(given, rows):
-            if (known := routes[row]) is None or len(found[2]) - stays[row] < len(known[2]):
-                routes[row] = found
-    return routes
+class Router:
+    """Finds rows' fewest moves to a score of `lowest` or more. In a tie, a row's segment stays."""
+
+    def __init__(self, card: Card, levers: Sequence[Lever], lowest: float) -> None:
+        self.card, self.names = card, [each.name for each in levers]
+        searches = (_Search(card, at, levers, lowest) for at in range(len(card.segments) or 1))
+        self._searches = [each for each in searches if each.whole.names]
+
+    def fewest(self, given: Given) -> NDArray[np.intp]:
+        """Return each row's number of moves, which is 0 if no route reaches the score."""
+        return self._shortest(given, None)
+
+    def moved(self, given: Given) -> NDArray[np.bool_]:
+        """Return whether each lever moves in each row."""
+        moved = np.zeros((len(self.names), given.rows), np.bool_)
+        self._shortest(given, moved)
+        return moved
+
+    def routes(self, given: Given) -> list[Found | None]:
+        """Spell out each row's route, which takes far longer than to count its moves."""
+        routes: list[Found | None] = [None] * given.rows
+        for search, rows, stays in self._candidates(given):
+            for row, found in search.routes(given, rows):
+                if (known := routes[row]) is None or len(found[2]) - stays[row] < len(known[2]):
+                    routes[row] = found
+        return routes
+
+    def _shortest(self, given: Given, moved: NDArray[np.bool_] | None) -> NDArray[np.intp]:
+        fewest = np.zeros(given.rows, np.intp)
+        for search, rows, stays in self._candidates(given):
+            own = given if len(rows) == given.rows else given.take(rows)
+            counts, moves = search.outline(own, [] if moved is None else self.names)
+            known = fewest[rows]
+            is_better = (counts > 0) & ((known == 0) | (counts - stays[rows] < known))
+            fewest[rows] = np.where(is_better, counts, known)
+            if moved is not None:
+                moved[:, rows] = np.where(is_better, moves, moved[:, rows])
+        return fewest
+
+    def _candidates(
+        self, given: Given
+    ) -> Iterator[tuple["_Search", NDArray[np.intp], NDArray[np.bool_]]]:
+        """Yield each search, the rows that can end in its segment, and whether each is there."""
+        segment = self.card.segment
+        own = np.asarray(read_value(segment, given)) if segment else np.zeros(given.rows, np.int8)
+        for search in self._searches:
+            stays = own == search.segment
+            if len(rows := np.flatnonzero(stays | search.moves_segment)):
+                yield search, rows, stays
 
 
 class _Search:
     """The search for routes that end in one segment, or in a card that has none."""
 
     def __init__(self, card: Card, segment: int, levers: Sequence[Lever], lowest: float) -> None:
-        self.card, self.segment, self.lowest = card, segment, lowest
+        self.card, self.segment = card, segment
         # Each feature of a segmented card tests for a missing segment, and then for each in turn.
-        self.nodes = [
-            e.tree.results[segment + 1] if card.segment else e.tree for e in card.features
-        ]
-        trees, deciding = list(trees_in(self.nodes)), [card.segment] if card.segment else []
-        tested = [*(each.value for each in trees), *deciding]
+        nodes = [e.tree.results[segment + 1] if card.segment else e.tree for e in card.features]
+        deciding = {card.segment: segment} if card.segment else {}
+        tested = [*(each.value for each in trees_in(nodes)), *deciding]
         levers = [each for each in levers if each.value in beneath(tested)]
         for lever in levers:
             require_own_column(lever, tested)
-        self.rules = _barring_rules(card)
-        tested += self.rules
-        found = equations(trees, tested, {each.name for each in levers})
-        self.plan = Plan(levers, found, beneath(tested))
+        self.whole = Part(levers, nodes, dict.fromkeys(_barring_rules(card), 0) | deciding)
+        self.parts = self.whole.split()
         self.moves_segment = any(each.value in beneath(deciding) for each in levers)
-        self._change = cache(_change)
+        points = [card.base_points, *(e.points for own in card.features for e in own.outcomes)]
+        self.error = _ROUNDING_ERROR if any((each or 0) % 1 for each in points) else 0
+        self.lowest = lowest if self.error else math.ceil(lowest)
+
+    def outline(
+        self, given: Given, names: Sequence[str]
+    ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Return each row's number of moves, and whether each of the named levers makes one."""
+        columns, fixed = Computed(given), np.full(given.rows, float(self.card.base_points or 0))
+        movable = {id(node) for part in self.parts for node in part.nodes}
+        for node in (each for each in self.whole.nodes if id(each) not in movable):
+            fixed += points_of(node, columns)
+        bests = [part.best(given) for part in self.parts]
+        counts = np.zeros(given.rows, np.intp)
+        moved = np.zeros((len(names), given.rows), np.bool_)
+        is_unsure = np.zeros(given.rows, np.bool_)
+
+        def gains(at: int, block: slice) -> Gains:
+            points, moves, kinds = bests[at]
+
+            def trace(changes: NDArray[np.intp], choice: Choice) -> None:
+                for name, own in zip(self.parts[at].names, moves, strict=True):
+                    moved[names.index(name), block] = own[changes, kinds[block]]
+
+            return Gains((), points.take(kinds[block], axis=1), trace)
+
+        for start in range(0, given.rows, ROWS_AT_A_TIME):
+            block = slice(start, start + ROWS_AT_A_TIME)
+            whole = best_of_all([gains(at, block) for at in range(len(bests))])
+            needed = self.lowest - fixed[block]
+            counts[block] = _first(whole.best >= needed - self.error)
+            if self.error:
+                is_unsure[block] = counts[block] != _first(whole.best >= needed + self.error)
+            if names:
+                whole.trace(counts[block], {})
+        counts[is_unsure], moved[:, is_unsure] = 0, False
+        for row, (*_, moves) in self.routes(given, np.flatnonzero(is_unsure)):
+            counts[row] = len(moves)
+            moved[:, row] = [any(each.name == name for each in moves) for name in names]
+        return counts, moved
 
     def routes(self, given: Given, rows: NDArray[np.intp]) -> Iterator[tuple[int, Found]]:
-        """Yield those of the rows that have a route, searching as many at a time as fit."""
-        step = _ROWS_AT_A_TIME
-        while len(rows) and self.plan.levers:
-            try:
-                reaching, found = self._search(given.take(rows[:step]))
-            except TooManyCellsError:
-                if step == 1:
-                    names = listing([each.name for each in self.plan.levers])
-                    raise BinrulesError(
-                        f"Pairs or formulas tie {names} into too many combinations. Name fewer."
-                    ) from None
-                step //= 4
-                continue
-            yield from zip(rows[reaching].tolist(), found, strict=True)
-            rows = rows[step:]
+        """Yield those of the rows that have a route."""
+
+        def search(block: slice) -> Iterator[tuple[int, Found]]:
+            reaching, found = self._search(given.take(rows[block]))
+            return zip(rows[block][reaching].tolist(), found, strict=True)
+
+        return chain.from_iterable(in_blocks(search, len(rows), self.whole.names))
 
     def _search(self, given: Given) -> tuple[NDArray[np.intp], list[Found]]:
-        options = self.plan.options(given)
-        terms = [Gains(scope, points[None]) for scope, points in self._terms(given, options)]
-        sizes = [each.values.shape[-2] for each in options]
+        options = self.whole.plan.options(given)
+        base = Gains((), np.full((1, given.rows), float(self.card.base_points or 0)))
+        terms, sizes = [base, *self.whole.terms(given, options)], sizes_of(options)
 
         def score(choice: Choice) -> Floats:
             """Add from left to right, as every target does."""
             return reduce(add, (picked(each.best[0], each.scope, choice) for each in terms))
 
         whole = best_by_changes(terms, sizes)
-        may_reach = whole.best >= self.lowest - _ROUNDING_ERROR
+        may_reach = whole.best >= self.lowest - self.error
         while True:
             choice: Choice = {}
             whole.trace(changes := may_reach.argmax(axis=0), choice)
@@ -141,34 +201,10 @@ class _Search:
         ]
         return rows, self._described(given.take(rows), new, score(choice)[rows])
 
-    def _terms(self, given: Given, options: Sequence[Options]) -> Iterator[tuple[Scope, Floats]]:
-        """Yield each feature's points under the options, and -inf wherever those aren't allowed."""
-        yield (), np.full(given.rows, float(self.card.base_points or 0))
-        for node in self.nodes:
-            if isinstance(node, Outcome):
-                yield (), np.full(given.rows, float(node.points or 0))
-                continue
-            scope, shape, columns = _tried(given, options, [each.value for each in node.walk()])
-            leaves = locate(node, columns).reshape(shape)
-            points, ids = np.array([(each.points, each.id) for each in node.leaves], float).T
-            # A feature that changes must end in a regular bin.
-            is_allowed = (ids >= 0)[leaves] | (leaves == leaves[(0,) * len(scope)])
-            yield scope, np.where(is_allowed, points[leaves], -np.inf)
-        for each in options:
-            is_allowed = ~np.isnan(each.values)
-            is_allowed[..., 0, :] = True
-            yield each.scope, np.where(is_allowed, 0, -np.inf)
-        required = dict.fromkeys(self.rules, 0)
-        required |= {self.card.segment: self.segment} if self.card.segment else {}
-        for value, number in required.items():
-            scope, shape, columns = _tried(given, options, [value])
-            found = np.asarray(read_value(value, columns)).reshape(shape)
-            yield scope, np.where(found == number, 0, -np.inf)
-
     def _described(
         self, given: Given, new: Sequence[tuple[Options, Floats, NDArray[np.bool_]]], scores: Floats
     ) -> list[Found]:
-        before, after = Computed(given), changed(given, new)
+        before, after, change = Computed(given), changed(given, new), cache(_change)
         moves: list[list[Move]] = [[] for _ in scores]
         for options, _, is_moved in new:
             rows, value = np.flatnonzero(is_moved), options.lever.value
@@ -182,11 +218,19 @@ class _Search:
             for row, *leaves in zip(
                 *(e.tolist() for e in (rows, was[rows], now[rows])), strict=True
             ):
-                changes[row].append(self._change(feature, *leaves))
+                changes[row].append(change(feature, *leaves))
         return [
             (plain_number(score), tuple(sorted(own, key=lambda each: -each.gain)), tuple(causes))
             for score, own, causes in zip(scores.tolist(), changes, moves, strict=True)
         ]
+
+
+def _first(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Return `flags.argmax(axis=0)`, which numpy is slow at where that axis is short."""
+    found = np.zeros(flags.shape[1], np.intp)
+    for at in reversed(range(len(flags))):
+        found += flags[at] * (at - found)
+    return found
 
 
 def _barring_rules(card: Card) -> list[Derived]:
@@ -202,27 +246,6 @@ def _barring_rules(card: Card) -> list[Derived]:
         for at, (rule, when) in enumerate(rules)
         if at not in approving
     ]
-
-
-def _tried(
-    given: Given, options: Sequence[Options], tested: Sequence[Tested]
-) -> tuple[Scope, tuple[int, ...], Columns]:
-    """Return the rows once for each combination of the options that these values depend on."""
-    read = beneath(tested)
-    own = [each for each in options if each.lever.value in read]
-    scope = tuple(sorted({at for each in own for at in each.scope}))
-    shape = checked((*(options[at].values.shape[-2] for at in scope), given.rows))
-
-    def flat(values: NDArray[Any], axes: Scope) -> NDArray[Any]:
-        return np.broadcast_to(spread(values, axes, scope), shape).ravel()
-
-    new = []
-    for each in own:
-        moves = np.arange(each.values.shape[-2])[:, None] > 0
-        new.append((each, flat(each.values, each.scope), flat(moves, each.scope[-1:])))
-    columns = {e.name: given.columns[e.name] for e in read if e.name in given.columns}
-    repeated = Given(columns, given.rows).take(flat(np.arange(given.rows), ()))
-    return scope, shape, changed(repeated, new)
 
 
 def _plain(value: Tested, column: Column) -> list[Any]:

@@ -5,14 +5,15 @@ levers that share a feature with it, and no combination of them all is ever list
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from binrules.errors import BinrulesError, listing
 from binrules.stats import Floats
 
 Scope = tuple[int, ...]
@@ -21,6 +22,9 @@ Scope = tuple[int, ...]
 Choice = dict[int, NDArray[np.intp]]
 """Each row's option, by the lever's position. Option 0 is to stay."""
 
+T = TypeVar("T")
+
+ROWS_AT_A_TIME = 16_384
 _MOST_CELLS = 4_000_000
 
 
@@ -32,6 +36,22 @@ def checked(shape: tuple[int, ...]) -> tuple[int, ...]:
     if math.prod(shape) > _MOST_CELLS:
         raise TooManyCellsError
     return shape
+
+
+def in_blocks(work: Callable[[slice], T], rows: int, levers: Sequence[str]) -> Iterator[T]:
+    """Work on as many rows at a time as the options of these levers leave room for."""
+    start, step = 0, ROWS_AT_A_TIME
+    while start < rows:
+        try:
+            yield work(slice(start, start + step))
+            start += step
+        except TooManyCellsError:
+            if step == 1:
+                raise BinrulesError(
+                    f"Pairs or formulas tie {listing(levers)} into too many combinations. "
+                    "Name fewer."
+                ) from None
+            step //= 4
 
 
 def spread(values: NDArray[Any], scope: Scope, wider: Scope) -> NDArray[Any]:
@@ -65,7 +85,7 @@ def best_by_changes(terms: Sequence[Gains], sizes: Sequence[int]) -> Gains:
 
     def cells(lever: int) -> int:
         tied = {other for each in tables if lever in each.scope for other in each.scope}
-        return math.prod(sizes[each] for each in tied)
+        return math.prod(sizes[each] for each in tied - {lever})
 
     left = set(range(len(sizes)))
     while left:
@@ -73,6 +93,11 @@ def best_by_changes(terms: Sequence[Gains], sizes: Sequence[int]) -> Gains:
         own = sorted((e for e in tables if lever in e.scope), key=lambda each: len(each.best))
         tables = [each for each in tables if lever not in each.scope]
         tables.append(_without(reduce(_sum, own), lever))
+    return best_of_all(tables)
+
+
+def best_of_all(tables: Sequence[Gains]) -> Gains:
+    """Return the best sum of tables whose levers have all been eliminated."""
     return reduce(_sum, sorted(tables, key=lambda each: len(each.best)))
 
 
