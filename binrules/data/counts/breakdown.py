@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from binrules.data.columns.arrays import code_type
 from binrules.data.counts.combinations import distinct_rows, work_out
 from binrules.data.counts.labels import Labels
 from binrules.data.counts.matches import Matches
-from binrules.data.counts.tally import count_pairs, cross_count, sum_squares
+from binrules.data.counts.tally import cross_count, sum_pairs, sum_squares
 from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules
 from binrules.scoring import Numbers, Texts, leaf_table
@@ -66,10 +67,19 @@ def count_breakdown(
     def cells(places: Any, counts: Numbers) -> ScoreCells:
         return ScoreCells(group[places], rules[places], score[places], counts)
 
+    # A row's class joins its code once, and not for each feature. Place 0 is for rows left out.
+    classes = len(labels.classes) + 1
+    classed = codes.astype(code_type(size * classes)) * classes + 1 + labels.codes
+
     def without(job: tuple[FeatureRules, NDArray[Any]]) -> ScoreCells:
         points = leaf_table(job[0], "points")
-        places, leaves, counts = count_pairs(codes, size, job[1], len(points), labels)
-        return cells(places, counts).less(points[leaves])
+        leaves, own, sums = sum_pairs(job[1], len(points), classed, size * classes, labels.weights)
+        kept = own % classes > 0
+        (places, columns), leaves = np.divmod(own[kept], classes), leaves[kept]
+        is_new = np.diff(leaves * size + places, prepend=-1) > 0
+        counts = np.zeros((np.count_nonzero(is_new), classes - 1))
+        counts[is_new.cumsum() - 1, columns - 1] = sums[kept]
+        return cells(places[is_new], counts).less(points[leaves[is_new]])
 
     counts = cross_count(codes, size, labels)[0]
     seen = counts.any(axis=1)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import pairwise
 from typing import Any
 
@@ -21,6 +20,9 @@ from binrules.scoring import Numbers, Texts, leaf_table, look_up
 from binrules.scoring.columns import BLOCK_ROWS
 
 IdPair = tuple[int, int]
+
+# Once this share of the rows has moved, it is quicker to pick out the others than to test all.
+_MOST = 0.9
 
 
 @dataclass(frozen=True)
@@ -107,30 +109,31 @@ def _cross_count_parts(
     return np.concatenate([outcomes, goods[..., 2:] + bads[..., 2:]], axis=-1)
 
 
-def count_pairs(
-    first: NDArray[Any], height: int, second: NDArray[Any], width: int, labels: Labels
+def sum_pairs(
+    first: NDArray[Any], height: int, second: NDArray[Any], width: int, weights: Numbers | None
 ) -> tuple[NDArray[Any], NDArray[Any], Numbers]:
-    """Return each pair of codes that has weight, and its weight by class.
+    """Return each pair of codes that has weight, in order, and that weight.
 
     The codes run from 0 to `height` - 1, and to `width` - 1.
     """
     size = height * width
 
-    def joint(rows: Any) -> NDArray[Any]:
+    def joint(rows: slice) -> NDArray[np.intp]:
         codes: NDArray[Any] = first[rows].astype(code_type(size))
         codes *= width
         np.add(codes, second[rows], out=codes, casting="unsafe")
-        return codes
+        return codes.astype(np.intp)
 
     if size > len(first):
         pairs, codes = ranked(joint(slice(None)))
-        counts = cross_count(codes, len(pairs), labels)[0]
+        sums = np.bincount(codes, weights).astype(np.float64)
     else:  # Working space for a block is reused, where that for all rows costs page faults.
-        pairs, step = np.arange(size), max(2 * BLOCK_ROWS, 16 * size)
-        blocks: Any = (slice(start, start + step) for start in range(0, len(first), step))
-        counts = reduce(np.add, (cross_count(joint(e), size, labels.take(e))[0] for e in blocks))
-    seen = np.flatnonzero(reduce(np.add, counts.T))
-    return *np.divmod(pairs[seen], width), counts[seen]
+        pairs, sums = np.arange(size), np.zeros(size)
+        for start in range(0, len(first), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            np.add.at(sums, joint(block), 1.0 if weights is None else weights[block])
+    seen = np.flatnonzero(sums)
+    return *np.divmod(pairs[seen], width), sums[seen]
 
 
 def count_scores(
@@ -216,27 +219,33 @@ def tally_migration(
         for card in (old, new)
     )
 
-    def work(name: str) -> tuple[dict[IdPair, float], NDArray[np.bool_] | None]:
+    weights = labels.weights
+    if labels.codes.min(initial=0) < 0:
+        weights = np.where(labels.codes < 0, 0.0, 1.0 if weights is None else weights)
+
+    def work(name: str) -> tuple[dict[IdPair, float], NDArray[np.bool_]]:
         (before, was), (after, now) = olds[name], news[name]
         height, width = len(before.tree.leaves), len(after.tree.leaves)
-        old_leaves, new_leaves, counts = count_pairs(was, height, now, width, labels)
+        old_leaves, new_leaves, sums = sum_pairs(was, height, now, width, weights)
         joint = leaf_table(before, "position")[old_leaves].astype(np.intp) * len(after.outcomes)
         joint += leaf_table(after, "position")[new_leaves]
-        cells = Labels(np.zeros(len(joint), np.int8), labels.classes, counts.sum(axis=1))
-        weights, codes = count_bin_pairs(before, after, joint, cells)
+        cells = Labels(np.zeros(len(joint), np.int8), labels.classes, sums)
+        by_ids, codes = count_bin_pairs(before, after, joint, cells)
         moves = np.zeros((height, width), np.bool_)
-        moves[old_leaves, new_leaves] = np.array([e not in same_bins[name] for e in weights])[codes]
-        if not moves.any():
-            return weights, None
-        return weights, look_up(moves.ravel(), was.astype(code_type(moves.size)) * width + now)
+        moves[old_leaves, new_leaves] = np.array([e not in same_bins[name] for e in by_ids])[codes]
+        return by_ids, moves
 
     by_bins = {}
     has_moved = np.zeros(len(labels.codes), np.bool_)
     counted = map_columns(work, list(same_bins), len(has_moved))
-    for name, (weights, moved_here) in zip(same_bins, counted, strict=True):
-        by_bins[name] = weights
-        if moved_here is not None:
-            has_moved |= moved_here
+    rows: Any = slice(None)
+    for name, (by_ids, moves) in zip(same_bins, counted, strict=True):
+        by_bins[name] = by_ids
+        if moves.any():
+            was, now = olds[name][1][rows].astype(code_type(moves.size)), news[name][1][rows]
+            has_moved[rows] |= look_up(moves.ravel(), was * moves.shape[1] + now)
+            if isinstance(rows, slice) and np.count_nonzero(has_moved) > _MOST * len(has_moved):
+                rows = np.flatnonzero(~has_moved)
     stayed, moved = cross_count(has_moved, 2, labels)[0].sum(axis=1).tolist()
     scores = None
     if old.has_points and new.has_points:
