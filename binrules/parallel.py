@@ -5,7 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -13,6 +16,13 @@ R = TypeVar("R")
 # Below this, handing the GIL back and forth costs more than the second core gains.
 _FEWEST_ROWS = 50_000
 MOST_THREADS = 8
+
+_thread_pools = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> Any:
+    """Return a context in which BLAS starts no threads. On a busy machine those only spin."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def map_columns(work: Callable[[T], R], items: Iterable[T], rows: int) -> Iterator[R]:

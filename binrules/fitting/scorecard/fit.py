@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from binrules.data.counts.samples import OutcomeRows, Sample
 from binrules.data.open import recorded_seed, weights_are_counts
@@ -32,6 +30,7 @@ from binrules.fitting.scorecard.scaling import (
     units_per_log_odds,
     woe_of,
 )
+from binrules.parallel import one_blas_thread
 from binrules.rules import FeatureRules, lower
 from binrules.spec import Feature, Spec
 from binrules.spec.evidence import Dropped
@@ -44,8 +43,6 @@ _CUSTOMARY_P_VALUE = 0.05
 # The p-value of a coefficient as large as its standard error. A smaller one is more noise than not.
 _ONE_STANDARD_ERROR = 0.32
 _AGAINST_WOE = "beside the other features, its points would run against its WOE"
-
-_thread_pools = cache(ThreadpoolController)
 
 
 class NoPointsError(DataError):
@@ -79,8 +76,7 @@ def fit_card(spec: Spec, training: Sample, options: CardOptions, *, select: bool
     for name in options.force:
         if name not in names:
             raise BinrulesError(f"Can't force {name!r}: it is not a feature. {hint(name, names)}")
-    # Blocks of rows already run side by side, and on a busy machine BLAS's own threads only spin.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():  # Blocks of rows already run side by side.
         held = [feature.name for feature in spec.features if is_held(feature)]
         if options.max_features:  # A held pair stays, so its columns need places in the card.
             held += [e.tested for name in held for e in spec.feature(name).splits()]
