@@ -93,7 +93,7 @@ def profile_command(
     if as_json:
         print_json(found.to_dict())
     else:
-        print_screen([found.grids(), screen.profile_in_brief(found)], screen.REST, whole=show_all)
+        print_screen(screen.versions(found), screen.REST, whole=show_all)
     for path, write in ((output, found.save), (write_recipe, found.save_recipe)):
         if path:
             write(path)

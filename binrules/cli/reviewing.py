@@ -28,7 +28,7 @@ from binrules.render.grid import Grid
 from binrules.render.terminal import print_grids, print_screen
 from binrules.review.tables import feature_grids, summary_grids
 from binrules.review.tables.binning import bins_grid, trail_grid
-from binrules.review.tables.screen import spec_in_brief, without_warnings
+from binrules.review.tables.screen import briefs, without_warnings
 from binrules.spec import Spec, fingerprint, load
 from binrules.spec.segments import segment_card
 from binrules.spec.staleness import stale_evidence
@@ -77,7 +77,7 @@ def show_command(
         print_grids(whole)
     else:
         rest = "Name a FEATURE for its bins. --summary prints the other tables, and --all both."
-        print_screen([whole, spec_in_brief(card, grids)], rest)
+        print_screen([whole, *briefs(card, grids)], rest)
 
 
 def _existing_trail(spec_path: Path) -> Path:
@@ -93,7 +93,7 @@ def print_fitted(spec: Spec, path: Path, *, show_all: bool = False) -> None:
     # The fit has just given the warnings of these two.
     grids |= {name: without_warnings(grids[name]) for name in ("summary", "performance")}
     rest = f"For the bins and the other tables: binrules show {shlex.quote(str(path))} --all"
-    print_screen([[*grids.values()], spec_in_brief(spec, grids)], rest, whole=show_all)
+    print_screen([[*grids.values()], *briefs(spec, grids)], rest, whole=show_all)
 
 
 @with_option_groups

@@ -61,6 +61,19 @@ def test_the_default_is_about_a_screen(run, command):
     assert "--all" not in whole.out
 
 
+def test_many_columns_and_segments_fit_a_screen_too(run, folder):
+    rows = pd.read_csv(folder / "rows.csv")
+    copies = [rows.iloc[:, :FEATURES].add_suffix(each) for each in "ab"]
+    pd.concat([rows, *copies], axis=1).assign(leak=rows.bad).to_csv("wide.csv", index=False)
+    lines = run("profile wide.csv --target bad --date-column opened").out.splitlines()
+    assert len(lines) <= 44
+    assert lines[lines.index("Columns, the most notable first") + 3].startswith("leak")
+    segments = '--segments name="low",when="x0<0" --segments name="high"'
+    printed = run(f"fit rows.csv --target bad {segments} -o segmented.json").out
+    assert len(printed.splitlines()) <= 44
+    assert "Features, the strongest first" in printed
+
+
 def test_a_challenger_leads_with_the_test_and_documents_stay_whole(run):
     command = "diff old.json new.json --data rows.csv"
     lines = run(command).out.splitlines()

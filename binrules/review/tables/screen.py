@@ -4,16 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from binrules.render.grid import Field, Grid, WarningNote, abridged, first_few
+from binrules.render.grid import Field, Grid, Row, WarningNote, abridged, first_few
 from binrules.spec import Spec
 from binrules.spec.segments import feature_title
 
-_MOST_REASONS = 5
+_MOST_FEATURES_AND_REASONS = ((40, 5), (24, 3), (16, 2), (12, 2), (8, 1))
 _MOST_NAMES = 2
 _SETTINGS = {"Description", "Note", "Scaling", "Reason codes", "Bands"}
 
 
-def spec_in_brief(spec: Spec, grids: Mapping[str, Grid]) -> list[Grid]:
+def briefs(spec: Spec, grids: Mapping[str, Grid]) -> list[list[Grid]]:
+    """Give ever shorter versions of the spec's summary `grids`."""
+    return [_in_brief(spec, grids, *most) for most in _MOST_FEATURES_AND_REASONS]
+
+
+def _in_brief(spec: Spec, grids: Mapping[str, Grid], most: int, reasons: int) -> list[Grid]:
     """Shorten the spec's summary `grids` to its facts, a line a feature, and how well it does."""
     summary = grids["summary"]
     facts = [row for row in summary.rows if row["item"] not in _SETTINGS]
@@ -25,8 +30,8 @@ def spec_in_brief(spec: Spec, grids: Mapping[str, Grid]) -> list[Grid]:
     return [
         replace(summary, rows=facts, notes=[*summary.notes, *grids["calibration"].notes]),
         replace(grids["segments"], notes=()),
-        _features(grids["features"], grids["growth"]),
-        abridged(_by_reason(grids["dropped"], len(spec.segments)), _MOST_REASONS),
+        _strongest(_features(grids["features"], grids["growth"]), most),
+        abridged(_by_reason(grids["dropped"], len(spec.segments)), reasons),
         replace(grids["single_card"], rows=()),
         grids["performance"],
     ]
@@ -59,6 +64,20 @@ def _features(features: Grid, growth: Grid) -> Grid:
     fields = [each for each in features.fields if each.key not in ("strength", "ks")]
     rows = [{**own[row.get("segment"), row["feature"]], **row} for row in growth.rows]
     return replace(features, fields=[*fields, *added], rows=rows)
+
+
+def _strongest(features: Grid, most: int) -> Grid:
+    """Keep about so many features, by their IV, with as many from each segment."""
+    if len(features.rows) <= most + 1:
+        return features
+    segments: dict[str | None, list[Row]] = {row.get("segment"): [] for row in features.rows}
+    for row in sorted(features.rows, key=lambda row: -(row.get("iv") or 0)):
+        segments[row.get("segment")].append(row)
+    share = max(most // len(segments), 1)
+    kept = [row for own in segments.values() for row in own[:share]]
+    rows = [*kept, *(row for own in segments.values() for row in own[share:])]
+    title = f"{features.title}, the strongest first"
+    return abridged(replace(features, title=title, rows=rows), len(kept))
 
 
 def _by_reason(dropped: Grid, segments: int) -> Grid:
