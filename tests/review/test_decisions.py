@@ -196,6 +196,13 @@ def test_monitor_alerts_on_the_mix_and_within_a_segment(counted, applicants):
     assert ("(all)", "(segments)") not in moved
 
 
+def test_the_overview_of_all_rows_covers_each_segment(counted, applicants):
+    drift = binrules.monitor(counted, applicants.assign(housing="own").drop(columns="bad"))
+    whole = drift.to_frame("overview").query("segment == '(all)' and group == '(all)'").iloc[0]
+    assert whole.highest_psi == drift.to_frame("features").psi.max() > 0.25
+    assert whole.status == "alert"
+
+
 def test_counts_go_stale_with_a_segment_s_condition(counted, applicants):
     edited = changed(to_dict(counted), *CHANGES["segment 'thin file'"])
     assert "conditions changed" in str(binrules.check(edited).problems)

@@ -1,5 +1,6 @@
 """The tables of a drift report."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -134,18 +135,24 @@ def alerts(groups: Sequence[Group]) -> Grid:
         # For programs: the message says the same in words.
         *(Field(key, "") for key in ("measure", "value", "limit", "bins")),
     ]
-    return Grid("Alerts", fields, rows, notes=[] if rows else ["None: no limit was passed."])
+    return Grid(
+        "Alerts", fields, rows, notes=[] if rows else ["None: no limit was passed beyond chance."]
+    )
 
 
 def overview(drift: Comparison) -> Grid:
     """Give a line to the holdout and the training data, to each group, and to all rows."""
     rows = [{**row, "group": f"({row['sample']})"} for row in performance(drift.spec).rows]
+    in_segments = defaultdict(list)
+    for group in (each for part in drift.segments.values() for each in part.groups):
+        in_segments[group.name].append(group)
     for group in (*drift.groups[1:], drift.groups[0]):
-        statuses = {"ok", *(finding.status for finding in group.findings)}
+        parts = [group, *in_segments[group.name]]
+        statuses = {"ok", *(finding.status for part in parts for finding in part.findings)}
         row: dict[str, Any] = {
             "group": group.name,
             "rows": group.rows,
-            "highest_psi": max(finding.figures.get("psi", 0) for finding in group.features),
+            "highest_psi": max(e.figures.get("psi", 0) for part in parts for e in part.features),
             "status": next(
                 each for each in ("alert", "few rows", "watch", "ok") if each in statuses
             ),
@@ -172,7 +179,8 @@ def overview(drift: Comparison) -> Grid:
         Field("measured_on", "Gini of", detail=True),
         _STATUS,
     ]
-    notes = ["Score is the mean, and Top PSI the highest of any feature."]
+    where = " in any segment, or of their mix" if drift.segments else ""
+    notes = [f"Score is the mean, and Top PSI the highest of any feature{where}."]
     if any(row.get("status") == "few rows" for row in rows):
         notes.append("Few rows: a limit was passed, but with these rows chance could explain it.")
     notes += _sample_notes(rows, "R² and gAUC" if drift.spec.is_loss else "Gini and KS")
