@@ -49,6 +49,11 @@ class Rehearsal(Database):
         self.answers.append(super().columns(sql))
         return self.answers[-1]
 
+    def batches(self, sql, rows):
+        found = super().batches(sql, rows)
+        self.answers.append([[column.to_pylist() for column in each] for each in found])
+        return iter([[pa.array(column) for column in each] for each in self.answers[-1]])
+
 
 class Understudy(Database):
     """Keeps the statements that it is `sent`, and runs none."""
@@ -65,6 +70,10 @@ class Understudy(Database):
         return []
 
     def columns(self, sql):
+        self.run(sql)
+        return next(self.answers)
+
+    def batches(self, sql, rows):
         self.run(sql)
         return next(self.answers)
 
@@ -124,6 +133,7 @@ def _counting_jobs(rows):
     binrules.diff(spec, _card(), rows)
     binrules.evaluate(_card(), rows, group="flag", id_column="grade", date_column="day")
     binrules.cutoff(_card(), rows, gain=1, loss="w")
+    binrules.recourse(_card(), rows, ["price"], cutoff=600, id_column="loan_id")
 
 
 def _very_many_values(rows):
