@@ -32,6 +32,7 @@ class _ValidationOptions:
     reference: Annotated[str | None, _flag("reference", "GROUP")] = None
     id_column: Annotated[str | None, _flag("id_column", "COL")] = None
     date_column: Annotated[str | None, _flag("date_column", "COL")] = None
+    correlation: Annotated[float | None, _flag("correlation", "SHARE")] = None
     champion: Annotated[str | None, _flag("champion", "SPEC")] = None
     approval_rate: Annotated[float | None, _flag("approval_rate", "SHARE")] = None
     event_rate: Annotated[float | None, _flag("event_rate", "SHARE")] = None

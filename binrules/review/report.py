@@ -109,6 +109,7 @@ def report(
     reference: str | None = None,
     id_column: str | None = None,
     date_column: str | None = None,
+    correlation: float | None = None,
     champion: Spec | PathLike | None = None,
     can_change: Mapping[str, str] | Iterable[str] | None = None,
     approval_rate: float | None = None,
@@ -135,6 +136,7 @@ def report(
         reference: The group that the others are compared with. By default, the largest.
         id_column: For grade migration, the column that names a customer or an account.
         date_column: For grade migration, the dates. Each id's first and last are compared.
+        correlation: The asset correlation that the binomial tests allow for.
         champion: The card to compare this one with, in any form that `diff` takes.
         can_change: The features that a row below the cut-off can change, as in `recourse`.
         approval_rate: Mark the highest cut-off that approves at least this share.
@@ -153,6 +155,7 @@ def report(
     roles = _given(target=target, event=event, non_event=non_event, weight=weight)
     grouping = _given(by=by, period=period)
     tests = _given(group=group, reference=reference, id_column=id_column, date_column=date_column)
+    tests |= _given(correlation=correlation)
     goal = _given(approval_rate=approval_rate, event_rate=event_rate, gain=gain, loss=loss)
     others = _given(champion=champion, can_change=can_change, **limits)
     if data is None and (unused := [*roles, *grouping, *tests, *goal, *others]):

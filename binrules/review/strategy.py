@@ -32,6 +32,7 @@ from binrules.stats import Floats
 
 _GOODS, _BADS = 0, 1
 _MOST_POINTS_DRAWN = 200
+_ROUNDING_ERROR = 1e-12
 _FIELDS = [
     Field("cutoff", "Cut-off", "exact"),
     Field("approved", "Approved", "count"),
@@ -281,7 +282,8 @@ class _Tally:
 
 
 def _cutoffs(scores: Floats, counts: Floats, profits: Floats | None) -> list[Cutoff]:
-    approved, total = counts[::-1].cumsum(axis=0), counts.sum(axis=0)
+    approved = counts[::-1].cumsum(axis=0)
+    total = approved[-1]  # Weights that are added in another order would leave a remainder.
     earned = [None] * len(scores) if profits is None else profits[::-1].cumsum().tolist()
     cutoffs = []
     for score, own, profit in zip(scores[::-1].tolist(), approved.tolist(), earned, strict=True):
@@ -301,14 +303,14 @@ def _choose(
     cutoffs: Sequence[Cutoff], approval_rate: float | None, event_rate: float | None
 ) -> Cutoff | None:
     if approval_rate is not None:
-        enough = [each for each in cutoffs if each.approval_rate >= approval_rate - 1e-12]
+        enough = [each for each in cutoffs if each.approval_rate >= approval_rate - _ROUNDING_ERROR]
         if not enough:
             most = cutoffs[-1].approval_rate
             raise DataError(f"After the policy rules, no cut-off approves more than {most:.1%}.")
         return enough[0]
     if event_rate is not None:
         rates = {each: each.event_rate for each in cutoffs if each.event_rate is not None}
-        safe = [each for each, rate in rates.items() if rate <= event_rate]
+        safe = [each for each, rate in rates.items() if rate <= event_rate + _ROUNDING_ERROR]
         if not safe:
             least = min(rates.values(), default=1)
             raise DataError(f"No cut-off has an event rate below {least:.2%}.")

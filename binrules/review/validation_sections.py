@@ -65,6 +65,9 @@ def _tests(found: Evaluation | LossEvaluation) -> list[Grid | Chart]:
         tables.groups(found),
         tables.migration(found.migration),
         catches_grid(found.policy),
+        tables.confusion([found]),
+        tables.gains(found),
+        tables.calibration(found),
     ]
 
 

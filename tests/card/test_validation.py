@@ -157,7 +157,11 @@ def test_migration_compares_each_ids_first_and_last_date():
     found = binrules.evaluate(five_grades(bands=THREE_BANDS), rows, "bad", **columns)
     assert found.migration.counts == moves
     assert (found.migration.upgrade_bandwidth, found.migration.downgrade_bandwidth) == (0.75, 0.64)
-    assert found.to_frame("migration")["to_1"].tolist() == [0.8, 0.1, 0.02]
+    assert found.to_frame("migration")[f"to: {found.migration.grades[0]}"].tolist() == [
+        0.8,
+        0.1,
+        0.02,
+    ]
 
 
 @pytest.mark.parametrize(

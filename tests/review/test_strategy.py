@@ -266,3 +266,15 @@ def test_the_verdicts_tell_the_fitted_scale_from_the_calibrated_one(rows):
     )
     assert "Calibration, holdout" in set(before) - set(after)
     assert "Before calibrating, holdout" in after
+
+
+def test_approving_all_loses_nobody_whatever_the_weights(rows):
+    spec = binrules.fit(rows, "bad", features=["x", "y"])
+    weights = np.random.default_rng(0).uniform(0.3, 3, len(rows))
+    lowest = binrules.cutoff(spec, rows[1:], weight=weights[1:]).cutoffs[-1]
+    assert (lowest.goods_lost, lowest.bads_avoided) == (0, 0)
+
+
+def test_the_report_takes_an_asset_correlation_and_says_so(card, rows, tmp_path):
+    binrules.report(card, tmp_path / "card.html", data=rows, correlation=0.12)
+    assert "allow for an asset correlation of 0.12" in (tmp_path / "card.html").read_text()

@@ -62,12 +62,21 @@ def _ranks_worse(table: ScoreTable, development: Development) -> bool:
 
 
 def calibration_tests(
-    table: ScoreTable, pds: Floats, grades: Sequence[EventRate | None], *, is_fitted: bool
+    table: ScoreTable,
+    pds: Floats,
+    grades: Sequence[EventRate | None],
+    *,
+    is_fitted: bool,
+    are_graded: bool,
 ) -> list[Test]:
-    """Test the PDs: over all rows, grade by grade, and score by score."""
+    """Test the PDs: over all rows, grade by grade, and score by score.
+
+    If they `are_graded`, they are those of the spec's grades, and not the rows' probabilities.
+    """
     rates = [rate for rate in grades if rate]
     overall = significance.event_rate(table, pds)
-    seen = f"{SHARE.show(overall.observed)} bad against {SHARE.show(overall.predicted)}"
+    whose = "the grades' " if are_graded else ""
+    seen = f"{SHARE.show(overall.observed)} bad against {whose}{SHARE.show(overall.predicted)}"
     p_value, finding = overall.jeffreys, f"{rate_finding(overall)}: {seen}"
     low = sum(rate.jeffreys < LEVEL for rate in rates)
     in_grades = f"PD too low in {low or 'none'} of {len(rates)}"

@@ -56,7 +56,8 @@ class Measures:
     """The measures of a score on one sample. Intervals are at 95%.
 
     `sample` is "holdout" or "training" for the fit's own rows, "pooled" for both where they can't
-    be told apart, and otherwise "data" or "test".
+    be told apart, and otherwise "data" or "test". The binomial tests allow for the asset
+    `correlation`.
     """
 
     sample: str
@@ -75,6 +76,7 @@ class Measures:
     predicted_rate: float | None
     brier: float | None
     tests: list[Test]
+    correlation: float
     graded_by: GradeKind
     grades: list[Grade]
     groups: list[Group]
@@ -104,7 +106,13 @@ class Yardstick:
         grades = self._grades(table, rates)
         tests = findings.ranking_tests(table, self._baseline(sample))
         if (pds := self._pds(table)) is not None:
-            tests += findings.calibration_tests(table, pds, rates, is_fitted=sample == "training")
+            tests += findings.calibration_tests(
+                table,
+                pds,
+                rates,
+                is_fitted=sample == "training",
+                are_graded=self.grading.pds is not None,
+            )
         tests += findings.concentration_tests(self.grading, [each.share for each in grades])
         return Measures(
             sample=sample,
@@ -123,6 +131,7 @@ class Yardstick:
             predicted_rate=None if chances is None else float(chances @ weights / weights.sum()),
             brier=None if chances is None else metrics.brier(table, chances),
             tests=tests,
+            correlation=self.correlation,
             graded_by=self.grading.kind,
             grades=grades,
             groups=[self.measure_group(sample, name, *each) for name, each in groups.items()],

@@ -17,9 +17,11 @@ class GradeMigration:
     """`counts` holds the ids by first and last grade, the riskiest first. The rest are shares.
 
     A bandwidth is how far the moves went, as a share of the furthest that they could have gone.
+    `headings` are the grades' names, but for a range of scores just its upper end.
     """
 
     grades: list[str]
+    headings: list[str]
     counts: list[list[float]]
     stayed: float
     upgraded: float
@@ -45,4 +47,8 @@ def grade_migration(
         f"{SHARE.show(down)} to a riskier one"
     )
     bandwidths = significance.bandwidths(moves)
-    return GradeMigration([*grading.names], moves.tolist(), stayed, up, down, *bandwidths, finding)
+    names = headings = [*grading.names]
+    if grading.kind == "ranges" and len(grading.limits):
+        ends = [f"{each:.6g}" for each in grading.limits]
+        headings = [*(f"≤{each}" for each in ends), f">{ends[-1]}"]
+    return GradeMigration(names, headings, moves.tolist(), stayed, up, down, *bandwidths, finding)

@@ -161,7 +161,13 @@ def grades(sample: Measures) -> Grid:
     fields = [Field("grade", GRADE_HEADINGS[sample.graded_by]), *filled(_GRADES, rows)]
     if sum(each.rows for each in sample.grades) != sample.rows:
         fields = [replace(each, heading="Weight") if each is ROWS else each for each in fields]
-    return Grid(f"Grades: {sample.sample}", fields, rows)
+    notes = []
+    if sample.correlation:
+        notes.append(
+            f"The binomial tests allow for an asset correlation of {sample.correlation:g}. "
+            "Jeffreys' test, and so the finding, allows for none."
+        )
+    return Grid(f"Grades: {sample.sample}", fields, rows, notes=notes)
 
 
 def groups(sample: Measures) -> Grid:
@@ -174,17 +180,19 @@ def migration(moves: GradeMigration | None) -> Grid:
     """Give a line to each first grade, with the shares of its ids by last grade."""
     if moves is None:
         return Grid("Migration", [], [])
-    numbers = [str(number) for number in range(1, len(moves.grades) + 1)]
     rows = [
-        {"number": int(number), "grade": grade, "ids": sum(counts)}
+        {"grade": grade, "ids": sum(counts)}
         | {
-            f"to_{end}": ratio(count, sum(counts))
-            for end, count in zip(numbers, counts, strict=True)
+            f"to: {end}": ratio(count, sum(counts))
+            for end, count in zip(moves.grades, counts, strict=True)
         }
-        for number, grade, counts in zip(numbers, moves.grades, moves.counts, strict=True)
+        for grade, counts in zip(moves.grades, moves.counts, strict=True)
     ]
-    fields = [Field("number", "#", "id"), Field("grade", "From"), Field("ids", "Ids", "count")]
-    fields += [Field(f"to_{number}", f"To {number}", "share") for number in numbers]
+    fields = [Field("grade", "From \\ to"), Field("ids", "Ids", "count")]
+    fields += [
+        Field(f"to: {grade}", heading, "share")
+        for grade, heading in zip(moves.grades, moves.headings, strict=True)
+    ]
     bandwidths = {"upgrades": moves.upgrade_bandwidth, "downgrades": moves.downgrade_bandwidth}
     notes = [f"{moves.finding}."]
     if known := [f"{each:.3f} for {side}" for side, each in bandwidths.items() if each is not None]:
