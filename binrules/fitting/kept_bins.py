@@ -144,6 +144,10 @@ class KeptBins:
     def _options(self) -> dict[str, Any]:
         """Return the recorded options, with the scale and the reasons as they stand."""
         options = _recorded(self.spec) | {"bands": None, "pairs": None}  # The spec's own stay.
+        if most := options.get("max_features"):  # A feature that was added displaces no other.
+            cards = self.spec.segments or [self.spec]
+            sizes = (sum(not each.is_pair for each in card.features) for card in cards)
+            options["max_features"] = max(most, *sizes)
         if population := self.spec.evidence and self.spec.evidence.population:
             formulas = (*population.derived, *self.spec.derived)
             options["where"] = list(population.where)
@@ -209,7 +213,8 @@ class KeptBins:
     def of_accepts(self) -> "KeptBins":
         """Return the bins for a fit of the accepts alone, from which rejects are inferred.
 
-        They are those of the earlier such fit, if there was one and its formulas still stand.
+        They are those of the earlier such fit, if there was one, its formulas still stand and no
+        feature was added since.
         """
         if (inference := self.spec.reject_inference) is None:
             return self
@@ -217,7 +222,7 @@ class KeptBins:
         formulas = {each.name: each.formula for each in self.spec.derived}
         if any(formulas.get(each.name, each.formula) != each.formula for each in card.derived):
             return self
-        return replace(self, accepts_only=card)
+        return replace(self, accepts_only=card) if _features(self.spec) <= _features(card) else self
 
     def with_remarks(self, spec: Spec) -> Spec:
         """Return the fitted spec with the kept notes, edits, SQL columns, bands and grades."""
@@ -244,6 +249,11 @@ class KeptBins:
 def _card_of(spec: Spec, segment: str | None) -> Spec | None:
     cards = segment_cards(spec)
     return cards.get(segment or "") if cards else spec
+
+
+def _features(spec: Spec) -> set[tuple[str, str]]:
+    cards = segment_cards(spec) or {"": spec}
+    return {(segment, each.name) for segment, card in cards.items() for each in card.features}
 
 
 def _is_kept(feature: Feature, recipe: Recipe) -> bool:

@@ -102,3 +102,12 @@ def test_add_and_rebin_count_the_inferred_rejects(in_own_table):
     counted = sum(sum(each.counts or ()) for each in spec.feature("purpose").cells())
     assert counted == pytest.approx(len(ROWS))
     assert not list(evidence_problems(spec))
+
+
+@pytest.mark.parametrize("method", [None, "fuzzy"])
+def test_an_added_feature_survives_a_refit_of_a_given_size(method):
+    rows = ROWS.assign(bad=ROWS.bad.mask(ROWS.utilisation > 0.6))
+    spec = binrules.fit(rows, "bad", max_features=2, reject_inference=method)
+    spec = edit(spec, "purpose").add(rows)
+    again = binrules.fit(rows, keep_bins=spec)
+    assert [each.name for each in again.features] == [each.name for each in spec.features]
