@@ -143,6 +143,18 @@ def test_a_pair_does_not_undo_a_pin(frame, spec):
     assert pairs_of(pinned)[0].all_points() == pairs_of(spec)[0].all_points()
 
 
+def test_a_pair_does_not_undo_a_pattern(frame):
+    held = binrules.fit(frame, "bad", pairs="auto", pattern={"debt": "falling"})
+    rising = pd.DataFrame({"debt": np.linspace(-3, 3, 61), "age": 0.0, "noise": 0.0, "home": "own"})
+    assert binrules.score(held, rising).is_monotonic_decreasing
+
+
+def test_a_pinned_feature_keeps_its_place_in_the_order_of_entry(frame):
+    pins = {"age": [{"bin": 0, "points": -30}]}
+    held = binrules.fit(frame, "bad", max_features=2, pins=pins)
+    assert held.to_frame("growth").feature.iloc[0] == "age"
+
+
 def test_tuning_compares_counts_of_pairs(frame):
     assert binrules.tune(frame, "bad", search={"pairs": [0, 1]}, folds=2).recipe.pairs == 1
 

@@ -40,7 +40,8 @@ class Axis:
         is_numeric = own["kind"] == "numeric"
         is_ordered = is_numeric or bool(options.order)
         placements = (options.missing, options.other, options.special_to)
-        if options.split_by or any(each not in ("auto", "own") for each in placements):
+        is_placed = any(each not in ("auto", "own") for each in placements)
+        if is_placed or options.split_by or options.pattern:
             return None
         trend = None
         if is_ordered and options.trend not in _UNDECLARED:

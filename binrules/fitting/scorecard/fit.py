@@ -146,9 +146,12 @@ class _Fit:
         by_name |= {self.names[at]: each for at, each in zip(model.kept, log_odds, strict=True)}
         by_name |= self._pair_log_odds(by_name)
         draft = scaled(self.spec, by_name, intercept + self.weighted_log_odds, self.options)
+        free = model
         if self.held or self.pairs:
             draft, model = self._around_held(draft, model, intercept, by_name)
         self._record_evidence(draft, model)
+        if self.options.max_features or self.pairs:
+            self._record_order(draft, free)
         return draft.close()
 
     def _around_held(
@@ -321,10 +324,6 @@ class _Fit:
         ):
             features[self.names[at]].record_coefficient(slope)
             features[self.names[at]].record_significance(std_error, p_value, vif)
-        if self.options.max_features or self.pairs:
-            order = [self.names[at] for at in best_subset.entry_order(model, self.forced)]
-            for step, name in enumerate(dict.fromkeys([*order, *features]), 1):
-                features[name].record_step(step)
         draft.record_intercept(intercept - self.weighted_log_odds)
         gone = (each for each in self.spec.features if each.name not in features)
         draft.record_dropped(
@@ -336,6 +335,14 @@ class _Fit:
         for warning in warnings:
             is_leak = warning.topic is Topic.LEAK
             warn(warning.sentence, Concern.LEAK if is_leak else Concern.REGRESSION)
+
+    def _record_order(self, draft: Draft, free: Regression) -> None:
+        """Number the features as forward selection takes them, before any pin or pair."""
+        features = {feature.name: feature for feature in draft.features}
+        order = [self.names[at] for at in best_subset.entry_order(free, self.forced)]
+        names = (name for name in dict.fromkeys([*order, *features]) if name in features)
+        for step, name in enumerate(names, 1):
+            features[name].record_step(step)
 
     def _recorded(self, options: dict[str, Any]) -> dict[str, Any]:
         """Return the recorded options, with what this fit did differently."""
