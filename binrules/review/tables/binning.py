@@ -26,7 +26,7 @@ from binrules.render.grid import (
 from binrules.review.tables.edits import holds
 from binrules.review.tables.means import R2, in_means
 from binrules.review.tables.periods import HOLDOUT, rate_cells, rate_columns
-from binrules.review.tables.rejects import KNOWN_AND_INFERRED, known_and_inferred
+from binrules.review.tables.rejects import INFERRED, KNOWN, known_and_inferred
 from binrules.rules.labels import (
     MOST_VALUES_SHOWN,
     bin_labels,
@@ -93,8 +93,9 @@ def bins_grid(binning: Binning) -> Grid:
         BADS,
         *(Field(f"class_{at}", name, "count") for at, name in enumerate(class_names(binning))),
         RATE,
-        HOLDOUT,
-        *KNOWN_AND_INFERRED,
+        *KNOWN,
+        HOLDOUT,  # It has no rejects, so it stands beside the known rate.
+        *INFERRED,
         Field("woe", "WOE", "ratio"),
         IV,
         KS,

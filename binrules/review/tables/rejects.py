@@ -10,9 +10,8 @@ from binrules.spec.fields import plain_number
 from binrules.spec.staleness import has_stale_performance
 from binrules.stats import Floats
 
-KNOWN_AND_INFERRED = [
-    Field("known_rows", "Known", "count"),
-    Field("known_rate", "Known rate", "share"),
+KNOWN = [Field("known_rows", "Known", "count"), Field("known_rate", "Known rate", "share")]
+INFERRED = [
     Field("inferred_rows", "Inferred", "count"),
     Field("inferred_rate", "Inferred rate", "share"),
 ]
@@ -74,7 +73,7 @@ def _ginis(spec: Spec, found: RejectInference) -> list[str]:
 def swap_set(spec: Spec) -> Grid:
     """Show whom this card and the accepts-only card decide otherwise, if its points still hold."""
     title, found = "Swap set against the accepts-only card", spec.reject_inference
-    fields = [Field("group", "Applicants"), *KNOWN_AND_INFERRED]
+    fields = [Field("group", "Applicants"), *KNOWN, *INFERRED]
     if not found or found.scored != score_digest(spec):
         return Grid(title, fields, [])
     swaps = found.swap_set
