@@ -17,8 +17,8 @@ class FitOptions(TypedDict, total=False):
         exclude: Leave these columns out.
         max_bins: The most regular bins; 16 for a loss. [default: 8]
         min_share: A bin's least share of all rows. By default 0.01, unless it stands out.
-        trend: The shape of the event rate. One of: auto, monotonic, ascending, descending,
-            peak, valley, none. [default: auto]
+        trend: The shape of the event rate; monotonic for a loss. One of: auto, monotonic,
+            ascending, descending, peak, valley, none. [default: auto]
         special: Codes with a bin each, or named groups; auto finds them, [] is none. [default:
             auto]
         test_share: Hold out this share: at random, or the latest by date.

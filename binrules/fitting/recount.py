@@ -13,7 +13,7 @@ from binrules.evidence.periods import warn_of_unstable_effects, with_periods
 from binrules.files import PathLike
 from binrules.fitting.periods import recorded_grouping, with_all_holdouts
 from binrules.fitting.rejects.applicants import Applicants
-from binrules.fitting.rejects.record import record_known_counts, with_reject_evidence
+from binrules.fitting.rejects.record import class_counter, record_known_counts, with_reject_evidence
 from binrules.fitting.scorecard.fit import add_points
 from binrules.fitting.scorecard.options import NO_HOLDOUT, CardOptions, stored_options
 from binrules.fitting.scorecard.segments import fit_segment_cards
@@ -280,9 +280,7 @@ def _count_again(
     grouping = recorded_grouping(spec, source, training.known)
 
     def count(own: Spec, rows: Sample, draft: Draft) -> Spec:
-        counter = rows.counter({})
-        if weights_are_counts(spec):
-            counter.take_weights_as_counts()
+        counter = class_counter(rows, weights_are_counts(spec))
         tallies = rows.bins(lower(own)) if own.features else ()
         held: list[HeldWarning] = []
         with holding_warnings(held):

@@ -175,7 +175,9 @@ class BinOptions(Model):
         None, description="A bin's fewest rows of each class. By default 5, unless it stands out."
     )
     min_expected: NonNegative = Field(0, description="A bin's least expected count of a class.")
-    trend: TrendOption = Field("auto", description="The shape of the event rate.")
+    trend: TrendOption = Field(
+        "auto", description="The shape of the event rate; monotonic for a loss."
+    )
     turn_cost: NonNegative = Field(
         5, description="The log-likelihood that a peak or valley must add under trend auto."
     )

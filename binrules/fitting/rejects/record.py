@@ -65,15 +65,16 @@ def with_reject_evidence(spec: Spec, applicants: Applicants | None, holdout: Sam
 
 def record_known_counts(draft: Draft, card: Spec, accepts: Sample, are_counts: bool) -> None:
     """Record the accepts' own counts in a draft of the card."""
-    counter = _counter(accepts, are_counts)
+    counter = class_counter(accepts, are_counts)
     draft.record_known(counter)
     tallies = accepts.bins(lower(card)) if card.features else ()
     for feature, tally in zip(draft.features, tallies, strict=True):
         feature.record_known(tally.by_outcome[0].tolist(), counter.row_weights)
 
 
-def _counter(accepts: Sample, are_counts: bool) -> Counter:
-    counter = accepts.counter({})
+def class_counter(rows: Sample, are_counts: bool) -> Counter:
+    """Return a counter of the rows' classes, given whether their weights are counts."""
+    counter = rows.counter({})
     if are_counts:
         counter.take_weights_as_counts()
     return counter
@@ -81,7 +82,7 @@ def _counter(accepts: Sample, are_counts: bool) -> Counter:
 
 def _record_tests(draft: Draft, card: Spec, accepts: Sample, are_counts: bool) -> None:
     """Test the coefficients on the accepts alone."""
-    counter = _counter(accepts, are_counts)
+    counter = class_counter(accepts, are_counts)
     draft.record_known(counter)
     if card.features and card.evidence and card.evidence.intercept is not None:
         as_known = Draft.open(card)

@@ -17,7 +17,7 @@ from binrules.errors import (
 from binrules.evidence.draft import Draft
 from binrules.fitting.recipe import Recipe
 from binrules.fitting.rejects.columns import lacking_columns, names_resting_on
-from binrules.fitting.rejects.record import record_known_counts, without_keys
+from binrules.fitting.rejects.record import class_counter, record_known_counts, without_keys
 from binrules.rules import lower
 from binrules.spec import Spec, to_dict
 
@@ -91,9 +91,7 @@ def counted_on_applicants(card: Spec, bins: Spec, rows: Sample, recipe: Recipe) 
     chosen = without_keys(to_dict(card)["features"], {"points", "average_points"})
     draft = Draft.open(bins)
     draft.replace_features(bins, [new.get(each["name"], each) for each in chosen])
-    uncounted, counter = draft.close(), rows.counter({})
-    if recipe.weights_are_counts:
-        counter.take_weights_as_counts()
+    uncounted, counter = draft.close(), class_counter(rows, recipe.weights_are_counts)
     for feature, tally in zip(draft.features, rows.bins(lower(uncounted)), strict=True):
         feature.write_tally(tally, counter.row_weights)
         feature.follow_new_trend()
