@@ -2,7 +2,7 @@
 
 import dataclasses
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
 import typer
@@ -43,12 +43,18 @@ class _Flags:
         given = {key: value for key, value in vars(self).items() if value not in (None, [], ())}
         settings = given.pop("set", ())
         options = {key: option_value(key, text) for key, text in given.items()}
-        for setting in settings:
-            feature, key, text = _parts(setting)
-            own = options.setdefault("overrides", {}).setdefault(feature, {})
-            value = option_value(key, text)
-            own[key] = [*own.get(key, ()), *value] if key == "na" else value
-        return options
+        return options | ({"overrides": overrides_of(settings)} if settings else {})
+
+
+def overrides_of(settings: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Read each `--set FEATURE.OPTION=VALUE` into a recipe's `overrides`."""
+    overrides: dict[str, dict[str, Any]] = {}
+    for setting in settings:
+        feature, key, text = _parts(setting)
+        own = overrides.setdefault(feature, {})
+        value = option_value(key, text)
+        own[key] = [*own.get(key, ()), *value] if key == "na" else value
+    return overrides
 
 
 def option_value(key: str, given: str | list[str] | bool) -> Any:

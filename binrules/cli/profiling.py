@@ -8,6 +8,7 @@ import typer
 
 from binrules.cli.console import print_json, say
 from binrules.cli.data_options import DatabaseOptions, FileOptions
+from binrules.cli.fit_options import overrides_of
 from binrules.cli.parameters import AsJson, ShowAll, with_option_groups
 from binrules.files import refuse_overwrite
 from binrules.fitting.recipe import build_recipe
@@ -52,6 +53,14 @@ def profile_command(
     recipe: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Read the data as this recipe does.")
     ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="FEATURE.OPTION=VALUE",
+            help="A fit option for one column, as in age.na=unknown; repeatable.",
+        ),
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also write a .html or .xlsx report.")
     ] = None,
@@ -74,9 +83,9 @@ def profile_command(
         refuse_overwrite(output, recipe, *database.files_read(data))
     if write_recipe:
         refuse_replacing_a_recipe(write_recipe)
-    cleaning = {}
+    options = {"overrides": overrides_of(settings)} if settings else {}
     if database.db is not None:  # A file brings these along, but a table can't.
-        cleaning = file_options.cleaning()
+        options |= file_options.cleaning()
         file_options = replace(file_options, na=None, trim=True)
     found = profile(
         database.rows(data, file_options),
@@ -88,7 +97,7 @@ def profile_command(
         date_column=date_column,
         period=period,
         where=where or None,
-        recipe=build_recipe(recipe, cleaning),
+        recipe=build_recipe(recipe, options),
     )
     if as_json:
         print_json(found.to_dict())

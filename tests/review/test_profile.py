@@ -1,6 +1,7 @@
 """`profile` agrees with pandas and with a fit, keeps rare values private, and starts a recipe."""
 
 import json
+import shlex
 import tomllib
 
 import numpy as np
@@ -154,6 +155,24 @@ def test_the_starting_recipe_fits_whatever_the_names(frame, tmp_path):
     assert spec.population.waterfall[-1].rows == found.rows < found.all_rows
     with pytest.raises(BinrulesError, match="exists"):
         found.save_recipe(path)
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_the_advice_and_the_starting_recipe_lead_to_a_fit(cli, here, frame, separator):
+    rows = frame.assign(share=[f"{row % 90}%" for row in range(len(frame))], région="Süd")
+    rows["age"] = rows["age"].astype(object).mask(rows.index % 50 == 0, "unknown")
+    rows.to_csv("raw.csv", sep=separator, encoding="windows-1252", index=False)
+    flags = ["--encoding", "windows-1252", "--separator", separator, "--decimal", ".", "--header"]
+    flags += ["--percent", "number", "--text", "région"]
+    labels = ["--target", "status", "--event", "Charged Off", "--non-event", "Fully Paid"]
+    assert "--set age.na=TEXT" in cli("profile", "raw.csv", *flags).err
+
+    flags += ["--set", "age.na=unknown", "--write-recipe", "start.toml"]
+    assert cli("profile", "raw.csv", *labels, *flags).status == 0
+    lines = (here / "start.toml").read_text(encoding="utf-8").splitlines()
+    advised = shlex.split(" ".join(line[1:] for line in lines if line.startswith("#   --")))
+    assert cli("fit", "raw.csv", "--recipe", "start.toml", *advised, "-o", "card.json").status == 0
+    assert binrules.load("card.json").feature("age").kind == "numeric"
 
 
 def test_a_loss_target(tmp_path):

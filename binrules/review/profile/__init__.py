@@ -12,6 +12,7 @@ from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.samples import Grouping, Sample, Source
 from binrules.data.open import as_given, open_source
 from binrules.data.population import conditions_of, narrowed, size_of
+from binrules.data.readers.data_file import DataFile
 from binrules.errors import BinrulesError, Concern, DataError, HeldWarning, holding_warnings, plural
 from binrules.evidence.binning import Binning, binnings
 from binrules.evidence.privacy import listable_labels
@@ -199,6 +200,7 @@ def _profile(
     file = as_given(data)
     return Profile(
         name=Path(file).name if isinstance(file, str | os.PathLike) else "Data",
+        file=file if isinstance(file, DataFile) else None,
         recipe=recipe,
         rows=rows.size,
         all_rows=size_of(whole) if recipe.where else rows.size,

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from binrules.data.counts.labelling import Label, Labelling
+from binrules.data.readers.data_file import DataFile
 from binrules.evidence.binning import Binning
 from binrules.fitting.recipe import Recipe
 from binrules.review.monitor.limits import Limits
@@ -62,6 +63,7 @@ class Findings:
     """The findings about the `rows` that meet the recipe's `where`, out of `all_rows`."""
 
     name: str
+    file: DataFile | None
     recipe: Recipe
     rows: int
     all_rows: int

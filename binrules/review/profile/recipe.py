@@ -1,6 +1,8 @@
 """A commented recipe to start from, written from a profile."""
 
+import shlex
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from textwrap import wrap
 from typing import Any
 
@@ -30,6 +32,7 @@ def starting_recipe(found: Findings) -> str:
     }
     paragraphs = [
         _comment(f"A recipe to start from, for {found.name}. Read each line before you fit."),
+        _listed("A recipe doesn't say how a file is read. Give each command:", _reading(found)),
         _labels(found),
         _population(found),
         _exclusions(found),
@@ -61,6 +64,23 @@ def _comment(text: str) -> list[str]:
 def _listed(heading: str, items: Iterable[str]) -> list[str]:
     lines = [f"#   {visible(each)}" for each in items]
     return _comment(heading) + lines if lines else []
+
+
+def _reading(found: Findings) -> Iterator[str]:
+    """Yield the flags with which the file was read, but for those that a recipe holds."""
+    if found.file is None:
+        return
+    for option in fields(found.file):
+        value, flag = getattr(found.file, option.name), option.name.replace("_", "-")
+        if option.name in ("path", "na", "trim") or value == option.default:
+            continue
+        if isinstance(value, bool):
+            yield f"--{flag}" if value else f"--no-{flag}"
+        elif option.name in ("text", "numeric"):
+            yield from (f"--{flag} {shlex.quote(column)}" for column in value)
+        else:
+            text = ",".join(value) if option.name == "columns" else str(value)
+            yield f"--{flag} " + ("tab" if text == "\t" else shlex.quote(text))
 
 
 def _labels(found: Findings) -> Iterator[str]:
