@@ -22,28 +22,29 @@ from binrules.cli.interrupts import ending_on_signals, interrupted
 from binrules.errors import BinrulesError, BinrulesWarning
 
 # Each command's module and summary stand here, so that `--help` imports no command.
+# They are in the order of a project.
 _COMMANDS = {
     "demo": ("demo", "Fit, compile and verify a card on synthetic loans."),
     "profile": ("profiling", "Take a first look at every column of some data."),
     "fit": ("fitting", "Fit bins and points, and write the spec."),
     "tune": ("fitting", "Compare methods and search fit options by cross-validation."),
+    "import": ("import_command", "Turn another tool's card into a spec."),
     "show": ("reviewing", "Sum a spec up, or print its binning tables."),
+    "ui": ("ui", "Edit bins in the browser."),
+    "edit": ("editing", "Change bins, points or features, and log why."),
+    "recount": ("fitting", "Refresh counts and WOE, keeping the bins."),
+    "diff": ("reviewing", "Say what changed in meaning between two specs."),
     "evaluate": ("monitoring", "Measure how well a card ranks and predicts."),
+    "report": ("reporting", "Write the model's documentation as HTML or Excel."),
     "calibrate": ("calibration", "Set the mean probability, and the master scale."),
     "cutoff": ("strategy", "Show what each cut-off approves and earns, and choose one."),
+    "recourse": ("recourse", "Find the fewest changes that would lift a row into a band."),
     "compile": ("compiling", "Write a spec as Python, SQL, JSON or another target."),
     "dbt": ("compiling", "Write a spec as a dbt model, with column docs and a data test."),
-    "score": ("scoring", "Score the rows of a file or table."),
     "verify": ("scoring", "Prove that every target puts every value in the same bin."),
     "check": ("compiling", "Check a spec's evidence, gates and generated files."),
-    "diff": ("reviewing", "Say what changed in meaning between two specs."),
-    "edit": ("editing", "Change cuts, groups and policies."),
-    "ui": ("ui", "Edit bins in the browser."),
-    "recount": ("fitting", "Refresh counts and WOE, keeping the bins."),
-    "report": ("reporting", "Write the model's documentation as HTML or Excel."),
+    "score": ("scoring", "Score the rows of a file or table."),
     "monitor": ("monitoring", "Measure drift against the counts in the spec."),
-    "recourse": ("recourse", "Find the fewest changes that would lift a row into a band."),
-    "import": ("import_command", "Turn another tool's card into a spec."),
     "schema": ("compiling", "Print the JSON Schema of a spec."),
 }
 _NEED_NO_PANDAS = {"evaluate", "fit", "monitor", "profile", "recount", "score", "verify"}

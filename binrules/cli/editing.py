@@ -135,7 +135,7 @@ def special(
     ] = None,
     name: Annotated[str | None, typer.Option(help="What the group is called.")] = None,
 ) -> None:
-    """Add, name, redirect or (--to none) remove a group of special codes."""
+    """Give special codes a bin. Also names, redirects or (--to none) removes their group."""
     subject.apply(lambda feature: feature.special(codes, to and read_destination(to), name))
 
 
@@ -166,7 +166,7 @@ def reason(
     bin: Place = None,
     value: Held = None,
 ) -> None:
-    """Replace the reason of the feature or of one bin; with no code or text, remove it."""
+    """Replace the reason of the feature or of one bin. With no code or text, remove it."""
     place = bin and read_destination(bin)
     subject.apply(lambda feature: feature.reason(code, text, bin=place, value=value))
 
@@ -197,7 +197,7 @@ def pattern(
         Literal["rising", "falling", "linear", "none"], typer.Argument(metavar="PATTERN")
     ],
 ) -> None:
-    """Hold the points rising, falling or linear from the first bin to the last, or to none."""
+    """Hold the points to a pattern. It is rising, falling or linear over the bins, or none."""
     subject.apply(lambda feature: feature.pattern(None if to == "none" else to))
 
 
@@ -263,6 +263,6 @@ def add(
 def rebin(
     subject: Subject, refit: Refit, file_options: FileOptions, database: DatabaseOptions
 ) -> None:
-    """Bin a feature again, by another method, trend or limit, and refit the points."""
+    """Bin a feature again and refit the points. Give another method, trend or limit."""
     given = refit.keywords(subject, file_options, database)
     subject.apply(lambda feature: feature.rebin(**given))

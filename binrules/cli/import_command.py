@@ -274,5 +274,5 @@ def check(
     score: OldScore = None,
     tolerance: Tolerance = None,
 ) -> None:
-    """Compare an imported spec with the scores that the old system gave."""
+    """Compare an imported spec with the old system's scores."""
     _check(load(spec), file.source(path), score, tolerance, print_line)

@@ -41,3 +41,9 @@ def test_each_declared_option_is_a_described_flag(cli, declaration):
         if field.name != "path":
             assert f"--{field.name.replace('_', '-')}" in text
             assert "".join(described_arguments(declaration)[field.name].split()) in text
+
+
+@pytest.mark.parametrize("command", ["", "edit", "import"])
+def test_no_summary_of_a_command_is_cut_short(cli, command):
+    _, summaries = cli(*command.split(), "--help").out.split("Commands:")
+    assert "..." not in summaries
