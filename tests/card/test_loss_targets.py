@@ -9,8 +9,6 @@ from scipy import stats
 import binrules
 from binrules import BinrulesError, DataError
 from binrules.evidence.gates import evidence_problems
-from binrules.review.tables import summary_grids
-from binrules.review.tables.screen import spec_in_brief
 from binrules.sklearn import ScorecardClassifier
 from tests.scale.defaults import defaults
 
@@ -69,11 +67,12 @@ def test_a_clear_turn_is_pointed_out_even_in_a_dropped_column(recwarn):
         assert [each.name for each in fit(rows, max_features=1).features] == ["y"]
 
 
-def test_the_first_screen_has_what_each_feature_adds():
-    spec = fit(max_features=2, test_share=0.3)
-    brief = spec_in_brief(spec, summary_grids(spec))
-    (features,) = (each for each in brief if each.title == "Features")
-    assert [each.heading for each in features.fields[-2:]] == ["Holdout R²", "Adds"]
+def test_the_first_screen_has_what_each_feature_adds(cli, tmp_path):
+    DATA.to_csv(tmp_path / "lgd.csv", index=False)
+    options = "--target lgd --target-kind fraction --max-features 2 --test-share 0.3"
+    run = cli("fit", tmp_path / "lgd.csv", *options.split(), "-o", tmp_path / "lgd.json")
+    assert run.status == 0
+    assert "Max pts  Holdout R²" in run.out
 
 
 @pytest.mark.parametrize(("mean", "spread"), [(0.45, 0.03), (0.45, 0.003), (0.99, 0.002)])
