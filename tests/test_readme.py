@@ -13,8 +13,9 @@ ROOT = Path(__file__).parents[1]
 
 
 def block(language):
+    """All of the README's examples in this language, in their order."""
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    return re.search(rf"```{language}\n(.*?)```", readme, re.DOTALL)[1]
+    return "".join(re.findall(rf"```{language}\n(.*?)```", readme, re.DOTALL))
 
 
 def test_the_spec_becomes_the_sql(credit):
@@ -31,8 +32,10 @@ def test_the_demo_and_the_examples(cli, tmp_path, monkeypatch):
     assert cli("diff", "loans.json", example / "loans.json").status == 0
 
     for line in block("sh").splitlines():
-        assert cli(*shlex.split(line)[1:]).status == 0, line
-    from_command = binrules.load("card.json")
+        _, command, *arguments = shlex.split(line, comments=True)
+        assert cli(command, *arguments).status == line.endswith("exits with 1"), line
+        if command == "fit":
+            from_command = binrules.load("card.json")
     exec(block("python"), {})
     assert binrules.fingerprint(binrules.load("card.json")) == binrules.fingerprint(from_command)
 
