@@ -9,6 +9,8 @@ from scipy import stats
 import binrules
 from binrules import BinrulesError, DataError
 from binrules.evidence.gates import evidence_problems
+from binrules.review.tables import summary_grids
+from binrules.review.tables.screen import briefs
 from binrules.sklearn import ScorecardClassifier
 from tests.scale.defaults import defaults
 
@@ -67,12 +69,10 @@ def test_a_clear_turn_is_pointed_out_even_in_a_dropped_column(recwarn):
         assert [each.name for each in fit(rows, max_features=1).features] == ["y"]
 
 
-def test_the_first_screen_has_what_each_feature_adds(cli, tmp_path):
-    DATA.to_csv(tmp_path / "lgd.csv", index=False)
-    options = "--target lgd --target-kind fraction --max-features 2 --test-share 0.3"
-    run = cli("fit", tmp_path / "lgd.csv", *options.split(), "-o", tmp_path / "lgd.json")
-    assert run.status == 0
-    assert "Max pts  Holdout R²" in run.out
+def test_the_first_screen_has_what_each_feature_adds():
+    spec = fit(max_features=2, test_share=0.3)
+    (features,) = (e for e in briefs(spec, summary_grids(spec))[0] if e.title == "Features")
+    assert [each.heading for each in features.fields[-2:]] == ["Holdout R²", "Adds"]
 
 
 @pytest.mark.parametrize(("mean", "spread"), [(0.45, 0.03), (0.45, 0.003), (0.99, 0.002)])
