@@ -56,7 +56,9 @@ def label_prefix(split: Split) -> str:
 
 def wording_label(reason: Wording) -> str:
     """Return a reason as a reviewer reads it: R20 (No bureau record)."""
-    return " ".join(filter(None, (reason.code, reason.text and f"({reason.text})")))
+    if reason.code and reason.text:
+        return f"{reason.code} ({reason.text})"
+    return reason.code or reason.text or ""
 
 
 def own_reasons(split: Split) -> list[tuple[str, Wording]]:

@@ -117,6 +117,11 @@ def test_unusable_options_are_named(loans, options, words):
         fit(loans, **options)
 
 
+def test_a_reason_with_no_code_is_shown_as_its_text(loans):
+    spec = fit(loans, overrides={"bureau": {"reason_text": "A weak record"}})
+    assert "Reason: A weak record" in binrules.to_html(spec)
+
+
 def test_a_bins_reason_is_given_shown_and_kept_through_edits(loans):
     own = [{"bin": "missing", **NO_RECORD}, {"value": -3, "code": "R21"}]
     spec = fit(loans, bin_reasons={"bureau": own})
