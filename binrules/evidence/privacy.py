@@ -29,6 +29,8 @@ _SHARE_OF_FULL_NAMES = 0.3
 _SHARE_OF_LONE_NAMES = 0.6
 _SHARE_OF_IDENTIFIERS = 0.6
 _SHARE_DESPITE_THE_NAME = 0.85
+# So many values, evenly spaced in their order, show those shares to within a few per cent.
+_MOST_JUDGED = 500
 
 _PERSON = (
     "customer|cust|client|applicant|appl|borrower|borr|brwr|cosigner|guarantor|debtor|obligor|user"
@@ -126,7 +128,7 @@ def is_personal(name: str, values: Sequence[Category]) -> bool:
         return True
     if len(values) >= _FEWEST_PEOPLE and _LIKELY_PERSONAL_COLUMN.fullmatch(column):
         return True
-    texts = [_plain(each) for each in values]
+    texts = list(map(_plain, sorted(values)[:: len(values) // _MOST_JUDGED + 1]))
     is_category = bool(_CATEGORY_COLUMN.fullmatch(column))
     signs = [(_is_full_name, _SHARE_OF_FULL_NAMES), (_is_lone_name, _SHARE_OF_LONE_NAMES)]
     if not is_category:  # A branch has a long code, and an address too.

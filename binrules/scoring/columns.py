@@ -47,6 +47,11 @@ class Texts:
 Column = Numbers | Texts
 
 
+def blocks(rows: int) -> list[slice]:
+    """Divide the rows into stretches of at most `BLOCK_ROWS`."""
+    return [slice(at, min(at + BLOCK_ROWS, rows)) for at in range(0, rows, BLOCK_ROWS)]
+
+
 def merge_levels(
     codes: NDArray[np.integer[Any]], levels: Sequence[Any]
 ) -> tuple[NDArray[np.integer[Any]], list[Any]]:

@@ -18,7 +18,7 @@ from binrules.rules import (
     Output,
     outcome_value,
 )
-from binrules.scoring.columns import BLOCK_ROWS, Columns, Numbers, Texts, merge_levels
+from binrules.scoring.columns import Columns, Numbers, Texts, blocks, merge_levels
 from binrules.scoring.matching import Matcher, Positions, locate, look_up, renumbered
 from binrules.scoring.reasons import Ranking
 from binrules.scoring.values import read_value, with_derived
@@ -93,12 +93,11 @@ def score_at(card: Card, positions: Sequence[Positions], *, leaves: bool = False
     points = [np.array([each.points for each in own]) for own in ends]
     score = np.full(len(positions[0]), card.base_points)
 
-    def add_up(start: int) -> None:
-        block = slice(start, start + BLOCK_ROWS)
+    def add_up(block: slice) -> None:
         for table, own in zip(points, positions, strict=True):
             score[block] += look_up(table, own[block])
 
-    list(map_columns(add_up, range(0, len(score), BLOCK_ROWS), len(score)))
+    list(map_columns(add_up, blocks(len(score)), len(score)))
     return score
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from binrules.formulas import Formula, forms, names_read
 from binrules.formulas.dates import PLACES
-from binrules.scoring.columns import BLOCK_ROWS, Column, Numbers, Texts
+from binrules.scoring.columns import BLOCK_ROWS, Column, Numbers, Texts, blocks
 
 Read = Callable[[str], Column | NDArray[np.datetime64]]
 """Gives a name's cleaned column. Dates are datetime64, or Numbers that count days from 1970."""
@@ -46,10 +46,9 @@ def evaluate(form: Formula, read: Read, rows: int) -> Numbers:
     if rows <= BLOCK_ROWS or any(isinstance(each, Texts) for each in columns.values()):
         return _Evaluation(read).column(form, rows)
     results = np.empty(rows)
-    for start in range(0, rows, BLOCK_ROWS):
-        block = slice(start, min(start + BLOCK_ROWS, rows))
+    for block in blocks(rows):
         own = {name: column[block] for name, column in columns.items()}
-        results[block] = _Evaluation(own.__getitem__).column(form, block.stop - start)
+        results[block] = _Evaluation(own.__getitem__).column(form, block.stop - block.start)
     return results
 
 
@@ -94,7 +93,9 @@ class _Evaluation:
                 return -self.of(operand)
             case forms.Finite(operand):
                 number = self.of(operand)
-                return number - number + number  # An infinity gives NaN, and -0 gives 0.
+                finite = number - number
+                finite += number  # An infinity gives NaN, and -0 gives 0.
+                return finite
             case forms.Comparison(operator, left, right) if forms.is_text(left):
                 return _compare_texts(self.of(left), self.of(right), operator == "<>")
             case forms.Arithmetic() | forms.Comparison() | forms.Logic():

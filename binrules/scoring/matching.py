@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.rules import AS_IT_IS, AtMost, Below, Cleaning, Derived, IsMissing, OneOf, Test, Tree
-from binrules.scoring.columns import BLOCK_ROWS, Column, Columns, Numbers, Texts
+from binrules.scoring.columns import BLOCK_ROWS, Column, Columns, Numbers, Texts, blocks
 from binrules.scoring.values import Computed, read_value
 
 Positions = NDArray[np.unsignedinteger[Any]]
@@ -26,6 +26,7 @@ _LEAST_SHARE_TO_MATCH_ALL = 0.15
 # Up to this many results, adding a mask for each is quicker than looking each row up.
 _MOST_RESULTS_TO_ADD = 6
 _MOST_JUMPS_TO_ADD = 3
+_ALL = slice(None)
 
 
 class Matcher:
@@ -48,6 +49,7 @@ class Matcher:
         self.listed |= dict.fromkeys(cleaning.codes, 0)
         self.by_text = self.listed | dict.fromkeys(cleaning.words, 0)
         self.limits = [_closed(test) for test in tests if isinstance(test, AtMost | Below)]
+        self._limit_column = np.array(self.limits, np.float64)[:, None]
         self.has_missing = any(isinstance(test, IsMissing) for test in tests)
 
         # The same function as steps over the whole number line, for a binary search.
@@ -80,18 +82,16 @@ class Matcher:
         if len(column) < _FEWEST_ROWS_TO_COMPARE or tests > _MOST_TESTS_TO_COMPARE:
             return self.steps.take(self.edges.searchsorted(column))
         positions = np.empty(len(column), np.uint8)
-        for start in range(0, len(column), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
+        for block in blocks(len(column)):
             self._compare(np.ascontiguousarray(column[block]), positions[block])
         return positions
 
     def _compare(self, values: Numbers, positions: NDArray[np.uint8]) -> None:
+        # One call for all limits, since each call hands the GIL to another thread.
+        passed = np.less_equal(values, self._limit_column).view(np.uint8)
+        np.subtract(np.uint8(self.otherwise), passed.sum(axis=0, dtype=np.uint8), out=positions)
         flags = np.empty(len(values), np.bool_)
         ones = flags.view(np.uint8)
-        positions.fill(self.otherwise)
-        for limit in self.limits:
-            np.less_equal(values, limit, out=flags)
-            positions -= ones
         for code, position in self.listed.items():
             np.equal(values, code, out=flags)
             positions -= ones * (positions - np.uint8(position))  # A masked write would branch.
@@ -128,7 +128,7 @@ def locate(tree: Tree, columns: Columns) -> Positions:
     key = tree.value, tuple(tree.tests)
     if key not in known:
         known[key] = _Branches(match(tree, read[tree.value]))
-    return _descend(tree, known[key], read, slice(None))
+    return _descend(tree, known[key], read, _ALL)
 
 
 class _Branches:
@@ -164,20 +164,29 @@ def _descend(tree: Tree, branches: _Branches, read: dict[Any, Column], rows: Any
     sizes = [len(result.leaves) if isinstance(result, Tree) else 1 for result in tree.results]
     starts = np.cumsum([0, *sizes[:-1]]).astype(np.min_scalar_type(len(tree.leaves)))
     leaves = branches.starts(starts)
+    common: list[tuple[Tree, NDArray[np.uint8]]] = []
     for position, result in enumerate(tree.results):
         if not isinstance(result, Tree):
             continue
         is_inside, share = branches.inside(position)
         if share > _LEAST_SHARE_TO_MATCH_ALL:
-            within = _locate(result, read, rows)
-            within *= is_inside.view(np.uint8)
-            leaves += within
+            common.append((result, is_inside.view(np.uint8)))
         elif share:
             inside = np.flatnonzero(is_inside)
-            leaves[inside] += _locate(
-                result, read, inside if isinstance(rows, slice) else rows[inside]
-            )
+            leaves[inside] += _locate(result, read, _among(rows, inside))
+    # Segments test one column, which is read once if they take turns within a block.
+    has_texts = any(isinstance(each, Texts) for each in read.values())
+    for block in blocks(len(leaves)) if rows is _ALL and not has_texts else [_ALL]:
+        for result, ones in common:
+            within = _locate(result, read, block if rows is _ALL else rows)
+            within *= ones[block]
+            leaves[block] += within
     return leaves
+
+
+def _among(rows: Any, positions: NDArray[np.intp]) -> Any:
+    """Return the rows at these positions within `rows`, which is a slice or an array."""
+    return positions + (rows.start or 0) if isinstance(rows, slice) else rows[positions]
 
 
 def look_up(
@@ -187,8 +196,7 @@ def look_up(
     if len(positions) <= BLOCK_ROWS:
         return table.take(positions, out=out, mode="wrap")
     out = np.empty(len(positions), table.dtype) if out is None else out
-    for start in range(0, len(positions), BLOCK_ROWS):
-        block = slice(start, start + BLOCK_ROWS)
+    for block in blocks(len(positions)):
         table.take(positions[block], out=out[block], mode="wrap")
     return out
 

@@ -26,7 +26,7 @@ class _Split(NamedTuple):
     bins: list[Placed]
     special: list[Placed]
     cells: list[Placed]
-    values: list[tuple[Path, object]]
+    values: list[object]
     input_type: ValueType
 
 
@@ -95,7 +95,7 @@ def _segment_problems(spec: Node, segments: list[Placed]) -> Problems:
 
 
 def _split_problems(parts: _Split) -> Problems:
-    path, split, bins, special, cells, values, input_type = parts
+    path, split, bins, special, cells, _, _ = parts
     if split.get("kind") == "numeric":
         if split.get("bins") in ((), []):
             yield (*path, "bins"), "a numeric column needs at least one bin"
@@ -113,7 +113,7 @@ def _split_problems(parts: _Split) -> Problems:
                 yield (*at, "values"), "is required"
             if _cuts(cell):
                 yield at, "a categorical bin has 'values', not a cut"
-    yield from _value_problems(input_type, values)
+    yield from _value_problems(parts)
     yield from _repeated(special, "special group")
 
     for at, cell in cells:
@@ -152,9 +152,13 @@ def _cut_problems(ranges: list[Placed]) -> Problems:
             previous = edge
 
 
-def _value_problems(expected: str, values: list[tuple[Path, object]]) -> Problems:
+def _value_problems(split: _Split) -> Problems:
+    values, expected = split.values, split.input_type
+    one_of_each_class = dict(zip(map(type, values), values, strict=True)).values()
+    if len(set(values)) == len(values) and set(map(value_type, one_of_each_class)) <= {expected}:
+        return  # There may be very many, so they are looked at in turn only to name a problem.
     holders: dict[object, Path] = {}
-    for at, value in values:
+    for at, value in _placed_values(split.cells):
         if value_type(value) != expected:
             yield at, f"{value!r} is {value_type(value)}, but this column's values are {expected}"
         elif value in holders:
@@ -229,7 +233,12 @@ def _cleaning_problems(spec: Node, splits: list[_Split], types: dict[str, ValueT
         entry = entries.get(name, {}) if isinstance(name, str) else {}
         cleaning = cleaning_of(entry, split.input_type, written_as)
         missing = {*cleaning.words, *cleaning.codes}
-        for at, value in split.values:
+        has_spaces = any(
+            each != each.strip(SPACE) for each in split.values if isinstance(each, str)
+        )
+        if missing.isdisjoint(split.values) and not (cleaning.trim and has_spaces):
+            continue
+        for at, value in _placed_values(split.cells):
             if value in missing:
                 yield at, f"{value!r} means missing; to list it, set 'missing' under 'inputs'"
             elif cleaning.trim and isinstance(value, str) and value != value.strip(SPACE):
@@ -299,10 +308,10 @@ def _repeated(nodes: list[Placed], noun: str) -> Problems:
 def _splits(path: Path, split: Node) -> Iterator[_Split]:
     bins, special = children(path, split, "bins"), children(path, split, "special")
     cells = bins + special + _child(path, split, "missing") + _child(path, split, "other")
-    values = list(_values(cells))
+    values = [value for _, cell in cells if cell.get("values") for value in _values(cell)]
     input_type: ValueType = "number"
     if split.get("kind") != "numeric":
-        input_type = next((value_type(value) for _, value in values), "text")
+        input_type = next(map(value_type, values), "text")
     yield _Split(path, split, bins, special, cells, values, input_type)
     if _level(path) < limits.LEVELS:
         for at, cell in bins:
@@ -314,11 +323,14 @@ def _level(path: Path) -> int:
     return path.count("split") + 1
 
 
-def _values(cells: list[Placed]) -> Iterator[tuple[Path, object]]:
-    for at, cell in cells:
-        if (values := cell.get("values")) and isinstance(values, list | tuple):
-            here = (*at, "values")
-            yield from ((here, value) for value in values if isinstance(value, str | int | float))
+def _values(cell: Node) -> list[object]:
+    values = cell.get("values")
+    listed = values if isinstance(values, list | tuple) else ()
+    return [value for value in listed if isinstance(value, (str, int, float))]
+
+
+def _placed_values(cells: list[Placed]) -> Iterator[tuple[Path, object]]:
+    return (((*at, "values"), value) for at, cell in cells for value in _values(cell))
 
 
 def _cuts(cell: Node) -> list[str]:

@@ -81,7 +81,7 @@ def path_name(path: Path) -> str:
 def children(path: Path, node: dict[str, Any], key: str) -> list[tuple[Path, dict[str, Any]]]:
     """Return the objects in the list under a key, each with its path. Others are passed over."""
     items = node.get(key)
-    if not isinstance(items, list | tuple):
+    if not (items and isinstance(items, (list, tuple))):
         return []
     nodes = enumerate(map(as_node, items))
     return [((*path, key, at), item) for at, item in nodes if isinstance(item, dict)]

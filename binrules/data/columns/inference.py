@@ -121,6 +121,8 @@ def _holds_numbers(table: Inspected, name: str, values: Distinct) -> bool:
     if not others:
         return True
     numeric = [at for at, verdict in enumerate(verdicts) if verdict]
+    if not numeric:
+        return False
     counts = values.counts()
     share = counts[numeric].sum() / counts[numeric + others].sum()
     by_values = len(numeric) >= max(_MANY_VALUES, _NEARLY_ALL * len(numeric + others))

@@ -4,6 +4,7 @@ import copy
 import math
 import numbers
 import operator
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -27,6 +28,8 @@ from binrules.scoring import Column, Numbers, Texts
 from binrules.spec.cleaning import TRUTH
 from binrules.spec.fields import plain_text
 
+# No currency has four letters, and no word for infinity or for missing has a digit after them.
+_LABEL = re.compile(r"[A-Za-z]{4}\D*\d")
 _MOST_LEVELS_KEPT = 30_000
 _MOST_VALUES_QUOTED = 5
 _LONGEST_VALUE_QUOTED = 60
@@ -318,6 +321,8 @@ class ValueTable(Table):
 
     def is_number(self, value: Any) -> bool | None:
         """Tell whether a value spells a number, or return None if it stands for missing."""
+        if type(value) is str and _LABEL.match(value):
+            return False
         try:
             return None if math.isnan(self._number(value)) else True
         except (UnclearNumberError, OverflowError):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,10 +50,10 @@ def line_up(
     if is_ordered:
         return Lineup(levels, table, other, np.arange(len(levels)))
     by_name = np.array(sorted(range(len(levels)), key=levels.__getitem__), np.intp)
-    risks = _risks(table[by_name] / row_weights).round(9)
+    risks = _risks(table.take(by_name, axis=0) / row_weights).round(9)
     ranked = by_name[risks.argsort(kind="stable")]
     starts = np.unique(np.sort(risks), return_index=True)[1]
-    return Lineup([levels[at] for at in ranked.tolist()], table[ranked], other, starts)
+    return Lineup([levels[at] for at in ranked.tolist()], table.take(ranked, axis=0), other, starts)
 
 
 def weights_of(
@@ -60,10 +61,11 @@ def weights_of(
 ) -> tuple[Floats, Floats]:
     """Return each of these levels' weights, and the sum over all others that aren't excluded."""
     absent = len(counts.levels)
-    positions = dict(zip(counts.levels, range(absent), strict=True))
+    positions = dict(zip(counts.levels, range(absent), strict=True)) if levels or excluded else {}
+    places = np.fromiter(map(positions.get, (*levels, *excluded), repeat(absent)), np.intp)
     table = np.vstack([counts.table, np.zeros(counts.table.shape[1])])
-    found = table[[positions.get(level, absent) for level in levels]]
-    table[[positions.get(level, absent) for level in (*levels, *excluded)]] = 0
+    found = table.take(places[: len(levels)], axis=0)
+    table[places] = 0
     # Levels come in the order of the rows, which must not reach the sum's last digit.
     return found, np.sort(table, axis=0).sum(axis=0) + counts.pooled
 
