@@ -1,5 +1,7 @@
 """The candidate cuts from which a method chooses, rounded as a person would write them."""
 
+from math import isinf
+
 import numpy as np
 
 from binrules.data.counts.distributions import Distribution
@@ -56,7 +58,7 @@ def round_cuts(values: Distribution, ranks: Floats, slack: Floats | float) -> Fl
 
 def width_cuts(values: Distribution, bins: int) -> Floats:
     """Return round cuts at equal steps over the range that is left without the outliers."""
-    finite = values.without([-np.inf, np.inf])
+    finite = without_infinities(values)
     if (few := finite.distinct(1)) is not None:
         return few
     trimmed = finite.rows * _TRIMMED_SHARE
@@ -67,6 +69,11 @@ def width_cuts(values: Distribution, bins: int) -> Floats:
     parts = np.arange(1, bins) / bins
     even = low * (1 - parts) + high * parts
     return np.sort(shortest_decimals(even - step * _SLACK, even + step * _SLACK))
+
+
+def without_infinities(values: Distribution) -> Distribution:
+    has_any = len(values.values) and (isinf(values.values[0]) or isinf(values.values[-1]))
+    return values.without([-np.inf, np.inf]) if has_any else values
 
 
 def just_below(values: Floats) -> Floats:

@@ -121,19 +121,25 @@ def split_gains(
     partition: Partition, low: int, high: int, score: Callable[[Floats], Floats]
 ) -> Floats:
     """Return what a split at each inner edge adds to the score, or -inf if a side is too small."""
-    sums = partition.cumulative
-    inner = sums[:, low + 1 : high]
-    if not inner.size:
-        return np.empty(0)
-    sides = np.empty((len(sums), 2, inner.shape[1]))  # Classes × left and right × edges.
-    sides[:, 0], sides[:, 1] = inner - sums[:, low, None], sums[:, high, None] - inner
-    scores, limits = score(sides), partition.limits
-    gains = scores[0] + scores[1] - score(sides[:, :1, :1] + sides[:, 1:, :1])[0]
-    allowed = np.logical_and(*limits.are_large(sides))
-    if np.count_nonzero(doubted := allowed & np.logical_or(*limits.are_thin(sides))):
+    sums, limits = partition.cumulative, partition.limits
+    gains = np.full(max(high - low - 1, 0), -np.inf)
+    sides = np.empty((len(sums), 2, high - low))  # Classes × left and right × edges.
+    np.subtract(sums[:, low + 1 : high + 1], sums[:, low, None], out=sides[:, 0])
+    np.subtract(sums[:, high, None], sums[:, low + 1 : high + 1], out=sides[:, 1])
+    are_large = limits.are_large(sides[..., :-1])
+    allowed = are_large[0] & are_large[1]
+    if not len(places := allowed.nonzero()[0]):
+        return gains
+    # If any side is thin, the narrowest on the left or on the right is.
+    if any(
+        map(limits.is_thin, [sides[:, 0, places[0]].tolist(), sides[:, 1, places[-1]].tolist()])
+    ):
+        doubted = np.flatnonzero(allowed & limits.are_thin(sides[..., :-1]).any(axis=0))
         left, right = sides[:, 0].T[doubted], sides[:, 1].T[doubted]
         allowed[doubted] = stats.likelihood_ratios(left, right) >= limits.beyond_doubt
-    return np.where(allowed, gains.round(_DECIMALS), -np.inf)
+    sides[:, 1, -1] = sides[:, 0, -1]  # The last place holds the whole bin, and no empty side.
+    left, right = score(sides)
+    return np.where(allowed, (left + right - left[-1])[:-1].round(_DECIMALS), gains)
 
 
 def likelihoods(by_class: Floats) -> Floats:
@@ -146,7 +152,10 @@ def _purities(by_class: Floats) -> Floats:
 
 
 def _best(gains: Floats, low: int) -> tuple[float, int]:
-    return (float(gains.max()), low + 1 + int(gains.argmax())) if len(gains) else (0.0, low)
+    if not len(gains):
+        return 0.0, low
+    at = int(gains.argmax())
+    return gains.item(at), low + 1 + at
 
 
 def _grow(

@@ -4,7 +4,6 @@ The full programme is dear, so looser problems are solved first: bins of any sha
 bins of any size. Their answer is usually allowed, or scores too little to matter.
 """
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -94,10 +93,10 @@ class _Search:
         most_bins = min(partition.max_bins, partition.size)
         _refuse_above(min(MOST_CELLS, int((_MOST_STATES / most_bins) ** 0.5)), partition.size)
         self.edges = _usable_edges(partition)
-        sums, positions = partition.cumulative.take(self.edges, axis=1), np.arange(len(self.edges))
-        # The bin between every two edges, as classes × starts × ends.
-        self.counts = sums[:, None, :] - sums[:, :, None]
-        self.is_bin = positions[:, None] < positions
+        self.sums = partition.cumulative.take(self.edges, axis=1)
+        self.starts, self.ends, self.places = _bins_among(len(self.edges))
+        # The bin between every two edges, as classes × bins.
+        self.bins = self.sums.take(self.ends, axis=1) - self.sums.take(self.starts, axis=1)
         self.by_likelihood = self.options.objective == "likelihood"
         self.fits, self.scores = self._bin_scores()
         self.choice = _Choice(most_bins, _search_cost(partition) if self.by_likelihood else 0.0)
@@ -163,28 +162,32 @@ class _Search:
 
         A bin that is not allowed scores -inf.
         """
-        limits, is_bin = self.partition.limits, self.is_bin
-        bins = np.array([each[is_bin] for each in self.counts])
+        limits, bins = self.partition.limits, self.bins
         if self.by_likelihood:
             own = stats.log_likelihoods(bins.T) - self.options.bin_cost
         else:
             totals = limits.totals
             # For a weak feature, this multiple of IV is the gain in log-likelihood.
             own = stats.information(bins.T, totals) * (totals.prod() / totals.sum() / 2)
-        fits, scores = np.full((2, *is_bin.shape), -np.inf)
-        fits[is_bin] = own
+        fits = self._as_matrix(own, -np.inf)
         # A thin bin then stays only where it gains beyond doubt over any binning without it.
         own[limits.are_thin(bins)] -= limits.beyond_doubt / 2
         is_allowed = limits.are_large(bins)
         if self.partition.forced or len(self.edges) == 2:
             # Forced cuts outrank the minimums.
             fixed = np.searchsorted(self.edges, self.partition.edges)
-            starts, ends = is_bin.nonzero()
+            starts, ends = self.starts, self.ends
             stretches = fixed.searchsorted(starts, "right")
             is_allowed |= (starts == fixed[stretches - 1]) & (ends == fixed[stretches])
             is_allowed &= ends <= fixed[stretches]
-        scores[is_bin] = np.where(is_allowed, own, -np.inf)
-        return fits, scores
+        return fits, self._as_matrix(np.where(is_allowed, own, -np.inf), -np.inf)
+
+    def _as_matrix(self, by_bin: Floats, elsewhere: float) -> Floats:
+        """Lay out a figure for each bin by its start and its end."""
+        matrix = np.empty((len(self.edges),) * 2)
+        matrix.fill(elsewhere)
+        matrix.ravel()[self.places] = by_bin
+        return matrix
 
     def _free(self, scores: Floats, fewest: int) -> _Solution | None:
         """Find the best bins of any shape."""
@@ -208,34 +211,32 @@ class _Search:
         that could end where it starts; on a fall, than any that could start where it ends. Bins
         like these follow the shape in any combination.
         """
-        direction = directions[0]
-        rates, before, after = self._highest_rates[direction]
+        rates, extremes = self._rates, self._extreme_rates
+        before, after = extremes[directions[0]]
+        exceeds = np.greater if directions[0] > 0 else np.less
         if len(directions) == 1:
-            edges = np.flatnonzero(before < -self._highest_rates[-direction][2])
+            edges = exceeds(extremes[-directions[0]][1], before).nonzero()[0]
             fits = self.fits.take(edges, axis=0).take(edges, axis=1)
         else:
             edges = np.arange(len(rates))
-            fits = np.where((rates > before[:, None]) | (rates > after), self.fits, -np.inf)
+            is_kept = exceeds(rates, before[:, None]) | exceeds(rates, after)
+            fits = np.where(is_kept, self.fits, -np.inf)
         solution = self._free(fits, 1)
         assert solution is not None
         return _Solution(solution.score, edges.take(solution.edges).tolist())
 
     @cached_property
-    def rates(self) -> Floats:
-        """The event rate of every possible bin, as a symmetric matrix.
-
-        Row i holds the bins that end at edge i, then those that start there.
-        """
-        rows = self.counts[0] + self.counts[1]
-        np.fill_diagonal(rows, 1.0)
-        rates: Floats = self.counts[1] / rows
-        return rates
+    def _rates(self) -> Floats:
+        """The event rate of every bin by its start and its end, and NaN where there is no bin."""
+        return self._as_matrix(self.bins[1] / (self.bins[0] + self.bins[1]), np.nan)
 
     @cached_property
-    def _highest_rates(self) -> dict[int, tuple[Floats, Floats, Floats]]:
-        """By sign: the signed rates, and the highest that ends and that starts at each edge."""
-        signed = {sign: np.where(self.is_bin, sign * self.rates, -np.inf) for sign in (1, -1)}
-        return {sign: (each, each.max(axis=0), each.max(axis=1)) for sign, each in signed.items()}
+    def _extreme_rates(self) -> dict[int, list[Floats]]:
+        """The highest (1) and lowest (-1) rate of the bins that end, and that start, at an edge."""
+        return {
+            sign: [extreme.reduce(self._rates, axis, initial=-sign * np.inf) for axis in (0, 1)]
+            for sign, extreme in ((1, np.fmax), (-1, np.fmin))
+        }
 
 
 class _Programme:
@@ -249,8 +250,12 @@ class _Programme:
     def __init__(self, search: _Search, critical: float) -> None:
         self.choice, self.critical = search.choice, critical
         self._steps: dict[int, _Step] = {}
-        self.size, self.counts, self.scores = len(search.edges) - 1, search.counts, search.scores
-        self.rates = (search.rates * _RATE_STEPS).astype(np.int64)
+        self.size, self.scores = len(search.edges) - 1, search.scores
+        # Classes × starts × ends. Row i of the rates holds the bins that end or start at edge i.
+        self.counts = search.sums[:, None, :] - search.sums[:, :, None]
+        rows = self.counts[0] + self.counts[1]
+        np.fill_diagonal(rows, 1.0)
+        self.rates = (self.counts[1] / rows * _RATE_STEPS).astype(np.int64)
 
     def solve(self, directions: tuple[int, ...], fewest: int) -> _Solution | None:
         """Find the best bins whose event rate takes these `directions` in turn, where 0 is any."""
@@ -334,10 +339,18 @@ class _Programme:
 
 def _usable_edges(partition: Partition) -> list[int]:
     """List the edges that are fixed, or have enough rows for a bin on each side."""
-    is_large, counts, size = partition.limits.is_large, partition.counts, partition.size
-    first = bisect_left(range(size), True, key=lambda edge: is_large(counts(0, edge)))
-    stop = bisect_left(range(size), True, key=lambda edge: not is_large(counts(edge, size)))
-    return sorted({*partition.edges, *range(first, stop)})
+    sums = partition.cumulative
+    sides = np.concatenate([sums, sums[:, -1:] - sums], axis=1)
+    before, after = partition.limits.are_large(sides).reshape(2, -1)
+    return sorted({*partition.edges, *(before & after).nonzero()[0].tolist()})
+
+
+def _bins_among(edges: int) -> tuple[NDArray[np.intp], ...]:
+    """Return the start and the end of every possible bin, and its flat place in a matrix."""
+    positions = np.arange(edges)  # This is `triu_indices` in a third of its time.
+    places = (positions[:, None] < positions).ravel().nonzero()[0]
+    starts = positions.repeat(positions[::-1])
+    return starts, places - starts * edges, places
 
 
 def _better(first: _Solution | None, second: _Solution | None) -> _Solution | None:

@@ -6,13 +6,12 @@ Only the column's values and how often they occur are judged, never the target.
 import re
 from dataclasses import dataclass
 from itertools import pairwise
-from math import isinf
 from typing import Literal
 
 import numpy as np
 
 from binrules.data.counts.distributions import Distribution
-from binrules.fitting.binning.candidates import just_below
+from binrules.fitting.binning.candidates import just_below, without_infinities
 
 _MOST_NEGATIVE_CODES = 9
 _MOST_FAR_CODES = 6
@@ -57,8 +56,7 @@ def likely_codes(values: Distribution) -> list[float]:
     They are a few repeated values far beyond the rest, or a few negative whole numbers in a column
     that is otherwise not negative.
     """
-    if len(values.values) and (isinf(values.values[0]) or isinf(values.values[-1])):
-        values = values.without([-np.inf, np.inf])
+    values = without_infinities(values)
     codes: list[float] = []
     # Codes at one end stretch the column's range, which can hide those at the other.
     while found := _far_codes(values, "high") or _far_codes(values, "low") or _negatives(values):
@@ -96,8 +94,9 @@ def _far_codes(values: Distribution, end: Literal["low", "high"]) -> list[float]
     for count in range(len(numbers) - 1, 0, -1):
         number, edge = numbers[count - 1], numbers[count]
         gap, spread = abs(number - edge), abs(edge - other_end)
-        size = max(spread, abs(edge))
-        if not spread or gap < _LEAST_GAP * size or gap < _least_gap(number) * size:
+        if not spread or gap < _LEAST_GAP * spread or not _is_spelt_like_code(number):
+            continue
+        if gap < _least_gap(number) * max(spread, abs(edge)):
             continue
         outer = _with_rows(values, numbers[:count])
         if not (outer[-1].repeats and outer[-1].can_be_code):
