@@ -1,8 +1,9 @@
 """Work on columns side by side. numpy releases the GIL, so threads are enough."""
 
+import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
@@ -16,6 +17,8 @@ R = TypeVar("R")
 # Below this, handing the GIL back and forth costs more than the second core gains.
 _FEWEST_ROWS = 50_000
 MOST_THREADS = 8
+# Handing over a task can cost more than the work on a column, so a wide table goes in groups.
+_MOST_TASKS = 128
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -30,6 +33,12 @@ def map_columns(work: Callable[[T], R], items: Iterable[T], rows: int) -> Iterat
     threads = 1 if rows < _FEWEST_ROWS else min(os.cpu_count() or 1, MOST_THREADS)
     if threads == 1:
         yield from map(work, items)
+        return
+    if isinstance(items, Sequence) and len(items) > _MOST_TASKS:
+        size = math.ceil(len(items) / _MOST_TASKS)
+        groups = [items[at : at + size] for at in range(0, len(items), size)]
+        for results in map_columns(lambda group: list(map(work, group)), groups, rows):
+            yield from results
         return
     pool = ThreadPoolExecutor(threads)
     try:

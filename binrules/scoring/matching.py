@@ -53,15 +53,15 @@ class Matcher:
         self.has_missing = any(isinstance(test, IsMissing) for test in tests)
 
         # The same function as steps over the whole number line, for a binary search.
-        codes = np.array([each for each in self.listed if not isinstance(each, str)], np.float64)
-        with np.errstate(over="ignore"):
-            just_below = np.nextafter(codes, -np.inf)
-        self.edges = np.unique(np.concatenate([self.limits, codes, just_below, [np.inf]]))
+        codes = [each for each in self.listed if not isinstance(each, str)]
+        just_below = (math.nextafter(each, -math.inf) for each in codes)
+        self._plain_edges = sorted({*self.limits, *codes, *just_below, math.inf})
         first_cut = self.otherwise - len(self.limits)
-        ranges = first_cut + np.searchsorted(self.limits, self.edges)
-        steps = map(self.listed.get, self.edges.tolist(), ranges.tolist())
-        self.steps = np.array([*steps, 0], self.dtype)  # NaN sorts last, and missing is rule 0.
-        self._plain_edges, self._plain_steps = self.edges.tolist(), self.steps.tolist()
+        ranges = (first_cut + bisect_left(self.limits, each) for each in self._plain_edges)
+        # NaN sorts last, and missing is rule 0.
+        self._plain_steps = [*map(self.listed.get, self._plain_edges, ranges), 0]
+        self.edges = np.array(self._plain_edges, np.float64)
+        self.steps = np.array(self._plain_steps, self.dtype)
 
     def of_number(self, number: float) -> int:
         """Match one number, for which a call to numpy would cost more than the work."""
