@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from math import isclose
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from binrules.spec.evidence import Stability, Training
 from binrules.spec.segments import choose_segment, feature_title, segment_card, segments_with
 from binrules.spec.staleness import has_stale_counts
 from binrules.stability import Periods
+
+_COUNT_TOLERANCE = 1e-8
 
 # The field's rule of thumb: each name holds from its IV upward.
 STRENGTHS = {"negligible": 0, "weak": 0.02, "medium": 0.1, "strong": 0.3, "very strong": 0.5}
@@ -63,6 +66,14 @@ class Binning:
             return None
         table = np.array([each.counts or [0] * len(known) for each in outcomes], np.float64)
         return table if table.any() else None
+
+    @property
+    def adds_up(self) -> bool:
+        """Whether the `counts` of each class come to those of the training data."""
+        assert self.counts is not None
+        assert self.training is not None
+        totals = zip(self.counts.sum(axis=0).tolist(), self.training.counts, strict=True)
+        return all(isclose(*each, rel_tol=_COUNT_TOLERANCE) for each in totals)
 
     @cached_property
     def effective_rows(self) -> stats.Floats:

@@ -108,7 +108,7 @@ def _count_problems(binning: Binning) -> Iterator[str]:
         return
     if binning.training and evidence.layout is None:
         yield _NO_DIGEST
-    if binning.training and not np.allclose(counts.sum(axis=0), binning.training.counts, 1e-8, 0):
+    if binning.training and not binning.adds_up:
         yield f"its counts don't add up to those of the training data. {_RECOUNT}"
         return
     yield from _share_problems(binning, counts.sum(axis=1) / counts.sum(), evidence)

@@ -128,10 +128,8 @@ def _class_means(spec: Spec) -> stats.Floats | None:
         return None  # Each segment's own figures are held to its bins.
     means = np.full(2, float(lower(spec).base_points or 0))
     for binning in binnings(spec):
-        counts, training = binning.binary_counts, binning.training
-        if counts is None or training is None:
-            return None
-        if not np.allclose(counts.sum(axis=0), training.counts, _COUNT_TOLERANCE, 0):
+        counts = binning.binary_counts
+        if counts is None or binning.training is None or not binning.adds_up:
             return None
         means += [each.points or 0 for each in binning.rules.outcomes] @ stats.class_shares(counts)
     return means

@@ -81,7 +81,8 @@ def compare_feature(
         return FeatureDiff(name, lost + gained, set(), (_total(lows), _total(highs)), False)
     is_redefined = any(each.name in redefined for each in (*old.values, *new.values))
     if not is_redefined and _tests(old.tree) == _tests(new.tree):
-        return FeatureDiff(name, [], {(each, each) for each in new.outcomes}, (0, 0), True)
+        same_bins = set(zip(old.outcomes, new.outcomes, strict=True))
+        return FeatureDiff(name, [], same_bins, (0, 0), is_in_both=True)
     pairs = overlay(old.tree, new.tree)
     same_bins = counterparts(pairs)
     if is_redefined:
@@ -92,7 +93,9 @@ def compare_feature(
 
 
 def _tests(tree: Tree) -> object:
-    return tree.value, tree.rules, tree.otherwise
+    """Return the tests and what each gives, without the ranks that other features' losses move."""
+    results = [_tests(e) if isinstance(e, Tree) else (e.path, _result(e)) for e in tree.results]
+    return tree.value, tree.tests, results
 
 
 def _result(outcome: Outcome | None) -> object:

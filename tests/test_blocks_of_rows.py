@@ -1,0 +1,34 @@
+"""Long columns are worked on in blocks, and wide tables in groups. Neither changes a result."""
+
+import numpy as np
+
+import binrules
+from binrules.parallel import map_columns
+from binrules.scoring.columns import BLOCK_ROWS
+from binrules.spec import from_dict
+
+
+def numeric(name, cut, low, high):
+    return {
+        "name": name,
+        "kind": "numeric",
+        "bins": [{"upto": cut} | low, high],
+        "missing": {"as_bin": 1},
+    }
+
+
+def test_a_rare_second_level_within_a_segment_is_matched_in_every_block():
+    rare = {"split": numeric("b", 0.5, {"points": 1}, {"points": 2})}
+    segments = [
+        {"name": "low", "when": "c < 0.5", "features": [numeric("a", 0.05, rare, {"points": 3})]},
+        {"name": "high", "features": [numeric("a", 0.7, {"points": 4}, {"points": 5})]},
+    ]
+    spec = from_dict({"format": 2, "name": "blocks", "segments": segments})
+    a, b, c = np.random.default_rng(0).random((3, 2 * BLOCK_ROWS + 5))
+    low = np.where(a <= 0.05, np.where(b <= 0.5, 1, 2), 3)
+    expected = np.where(c < 0.5, low, np.where(a <= 0.7, 4, 5))
+    assert np.array_equal(binrules.score(spec, {"a": a, "b": b, "c": c}), expected)
+
+
+def test_many_columns_come_back_in_order():
+    assert list(map_columns(str, range(1_001), rows=10**6)) == list(map(str, range(1_001)))
