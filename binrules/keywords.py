@@ -67,8 +67,8 @@ class FitOptions(TypedDict, total=False):
     Missing, special and rare values:
         na: Values that mean missing. A number matches by value.
         trim: Ignore the spaces around text. [default: True]
-        special_to: Where codes go: as for missing, or to missing; or by group name. [default:
-            own]
+        special_to: Where codes go: as for missing, or to missing; or by group name. Unless this
+            is given, a code with few rows may join the most similar bin. [default: own]
         missing: auto, own, similar, riskiest, neutral, or a bin's position. [default: auto]
         other: Where rare and unseen categories go, as for missing. [default: auto]
         min_category_rows: Pool rarer categories, unlisted. By default 0.5% of rows, at most 50.

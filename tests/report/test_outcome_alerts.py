@@ -51,6 +51,16 @@ def test_a_card_that_is_scaled_to_another_rate_has_not_worsened(fresh):
     assert not measures(spec, fresh)
 
 
+@pytest.mark.parametrize("rate", [0.02, 0.4])
+def test_a_long_run_rate_is_no_gap_but_a_change_since_is(spec, fresh, rate):
+    calibrated = binrules.calibrate(spec, make_loans(seed=2), rate=rate).spec
+    assert not measures(calibrated, fresh)
+    away_from_the_rate = fresh[
+        (fresh["bad"] == (rate < fresh["bad"].mean())) | (fresh.index % 3 == 0)
+    ]
+    assert measures(calibrated, away_from_the_rate) == {"calibration_gap"}
+
+
 def test_a_feature_that_is_held_fixed_is_no_loss_of_ranking(fresh):
     spec = binrules.fit(make_loans(), "bad", features=["housing"])
     assert not measures(spec, fresh, by="housing") - {"psi"}

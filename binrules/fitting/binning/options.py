@@ -199,7 +199,11 @@ class BinOptions(Model):
     special_to: Annotated[
         CodePlacement | dict[Name, CodePlacement],
         or_say(f"missing, {_PLACEMENTS}; or these by group name"),
-    ] = Field("own", description="Where codes go: as for missing, or to missing; or by group name.")
+    ] = Field(
+        "own",
+        description="Where codes go: as for missing, or to missing; or by group name. "
+        "Unless this is given, a code with few rows may join the most similar bin.",
+    )
     missing: Annotated[Placement, or_say(_PLACEMENTS)] = Field(
         "auto", description="auto, own, similar, riskiest, neutral, or a bin's position."
     )

@@ -12,6 +12,7 @@ from binrules.review.monitor.findings import FEW_ROWS, Finding, percent
 from binrules.rules import Card
 from binrules.scoring import probability
 from binrules.significance import EventRate
+from binrules.spec import Spec
 
 _WIDEST_GAP_SHOWN = 9
 
@@ -80,7 +81,7 @@ def measure_calibration(
         rate = significance.event_rate(table, probability(card, table.scores))
     if not 0 < rate.predicted < 1:
         return
-    known = [1.0, *map(_odds_ratio, development.event_rates.values())]
+    known = [1.0, *map(_odds_ratio, development.event_rates.values()), *_intended(development.spec)]
     now = _odds_ratio(rate)
     nearest = min(max(now, min(known)), max(known))
     gap = max(now / nearest, nearest / now) - 1
@@ -110,6 +111,14 @@ def _odds_ratio(rate: EventRate) -> float:
     """Divide the observed odds by the predicted. Half a row of each class keeps them finite."""
     observed = (rate.events + 0.5) / (rate.rows - rate.events + 0.5)
     return observed * max(1 - rate.predicted, 1e-12) / rate.predicted
+
+
+def _intended(spec: Spec) -> list[float]:
+    """Return the ratio of the odds that `calibrate` left on purpose, as by a long-run rate."""
+    if not (spec.calibration and spec.evidence and (record := spec.evidence.calibration)):
+        return []
+    rate = record.observed_rate or record.mean_before
+    return [_odds_ratio(EventRate(rate, record.mean_after, record.rows))]
 
 
 def _rows_by_the_goods(table: ScoreTable, development: Development) -> float:
