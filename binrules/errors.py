@@ -105,6 +105,15 @@ def holding_warnings(held: list[HeldWarning]) -> Iterator[None]:
         _held.reset(token)
 
 
+may_quote_rows = ContextVar("may_quote_rows", default=True)
+"""Whether a message may show a row's value, which one that goes to a browser may not."""
+
+
+def quoting_rows(words: str, instead: str = "a value") -> str:
+    """Return the words of a message that show a row's value, or others where none may be shown."""
+    return words if may_quote_rows.get() else instead
+
+
 def hint(name: object, known: Iterable[object]) -> str:
     """Return a sentence that offers the closest known name, or else lists them."""
     names = [str(each) for each in known]

@@ -19,8 +19,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from binrules import progress
-from binrules.data.columns.values import may_quote_rows
-from binrules.errors import BinrulesError, holding_warnings
+from binrules.errors import BinrulesError, holding_warnings, may_quote_rows
 from binrules.ui.history import stamp
 from binrules.ui.operations import Operation
 from binrules.ui.pages import Action, Pages, Place, StaleError
@@ -137,6 +136,7 @@ def application(pages: Pages, worker: Worker, token: str) -> Starlette:
         Route("/screen", endpoint(screen)),
         Route("/survey", endpoint(survey)),
         Route("/derive", endpoint(derive)),
+        Route("/formula", endpoint(lambda place, *_: pages.verdict_on_formula(place))),
         Route("/cutoff", endpoint(lambda place, *_: pages.cutoff(place))),
         Route("/preview", endpoint(preview), methods=["POST"]),
         Route("/act", endpoint(act), methods=["POST"]),

@@ -11,7 +11,7 @@ from binrules.data.columns.adapters import Distinct, Stored
 from binrules.data.columns.dates import are_dates
 from binrules.data.columns.names import Names, folded
 from binrules.data.columns.table import ColumnType
-from binrules.errors import Concern, DataError, warn
+from binrules.errors import Concern, DataError, quoting_rows, warn
 from binrules.spec.cleaning import TRUTH
 
 # A column is "nearly all numbers" by the share of its rows, or of its many distinct values.
@@ -102,8 +102,8 @@ def _unless_codes(table: Inspected, name: str, code: str | None, categorical: bo
     """Return the type of a column of numbers, which is text if it has a `code` such as 007."""
     if code and not categorical:
         warn(
-            f"{table.header.describe(name)} is read as text, for the leading zero in {code!r}. "
-            f"{table.how_to_get_numbers(name)}",
+            f"{table.header.describe(name)} is read as text, for the leading zero in "
+            f"{quoting_rows(repr(code))}. {table.how_to_get_numbers(name)}",
             Concern.LEADING_ZERO,
             name,
         )
@@ -165,8 +165,9 @@ def _warn_of_twins(table: Inspected, name: str, levels: list[Any]) -> None:
     for level in sorted(map(str, levels)):
         twin = seen.setdefault(folded(level).rstrip("."), level)
         if twin != level:
+            twins = quoting_rows(f"both {twin!a} and {level!a}", "two spellings of one word")
             warn(
-                f"{table.header.describe(name)} has both {twin!a} and {level!a}, which are "
+                f"{table.header.describe(name)} has {twins}, which are "
                 "different categories. If they mean the same, spell them the same.",
                 Concern.SPELLING,
                 name,

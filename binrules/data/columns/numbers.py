@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
+from binrules.errors import quoting_rows
 from binrules.spec.cleaning import MISSING_WORDS, Percent
 
 Role = Literal["decimal", "thousands", "unknown", "unexpected"]
@@ -114,8 +115,9 @@ class NumberFormat:
             return next(iter(readings.values()))
         if self.point == "decimal" and "." in text:
             return readings["."]
+        doubt = f"{text!r} could be {readings['.']} or {readings[',']}"
         raise UnclearNumberError(
-            f"{text!r} could be {readings['.']} or {readings[',']}. "
+            f"{quoting_rows(doubt, 'The decimal mark could be a point or a comma')}. "
             f"Pass --decimal '.' for the first or, for the second, {self._how_to_get(',')}."
         )
 

@@ -8,7 +8,6 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from contextvars import ContextVar
 from decimal import Decimal
 from functools import cached_property, partial
 from typing import Any, Self
@@ -22,7 +21,7 @@ from binrules.data.columns.inference import infer_type
 from binrules.data.columns.names import Names
 from binrules.data.columns.numbers import UnclearNumberError, is_number
 from binrules.data.columns.table import ColumnType, Days, Table
-from binrules.errors import DataError
+from binrules.errors import DataError, quoting_rows
 from binrules.rules import AS_IT_IS, Card, Cleaning, ValueType
 from binrules.scoring import Column, Numbers, Texts
 from binrules.spec.cleaning import TRUTH
@@ -33,10 +32,6 @@ _LABEL = re.compile(r"[A-Za-z]{4}\D*\d")
 _MOST_LEVELS_KEPT = 30_000
 _MOST_VALUES_QUOTED = 5
 _LONGEST_VALUE_QUOTED = 60
-
-
-may_quote_rows = ContextVar("may_quote_rows", default=True)
-"""Whether a message may show a row's value, which one that goes to a browser may not."""
 
 
 class NoNumberError(DataError):
@@ -333,14 +328,15 @@ class ValueTable(Table):
     def quoted(self, values: Distinct, positions: list[int]) -> str:
         """Quote, for a message, the first rows that hold the levels at these positions."""
         rows = values.rows_of(positions)
-        if not may_quote_rows.get():
-            return f"values that `binrules profile` shows ({len(rows):,} in all)"
         named = [
             f"{_shown(values.levels[values.codes[row]])} ({self.where(row)})"
             for row in rows[:_MOST_VALUES_QUOTED].tolist()
         ]
         rest = len(rows) - len(named)
-        return ", ".join(named) + (f" and {rest:,} more" if rest else "")
+        return quoting_rows(
+            ", ".join(named) + (f" and {rest:,} more" if rest else ""),
+            f"values that `binrules profile` shows ({len(rows):,} in all)",
+        )
 
 
 def how_to_list_as_missing(name: str, value: str = "TEXT") -> str:

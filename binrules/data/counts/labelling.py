@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from binrules.errors import DataError, hint, listing, plural, warn
+from binrules.errors import DataError, hint, listing, plural, quoting_rows, warn
 from binrules.spec.cleaning import TRUTH
 from binrules.spec.evidence import TargetKind, Training
 from binrules.spec.fields import one_or_more, plain
@@ -191,7 +191,8 @@ def with_rows(found: LabelRows) -> str:
         for label in _by_rows(found, found)[:_MOST_LABELS_SHOWN]
     ]
     rest = len(found) - len(shown)
-    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
+    listed = ", ".join(shown) + (f" and {rest:,} more" if rest else "")
+    return quoting_rows(listed, "those that `binrules recount` shows")
 
 
 def _by_rows(labels: Iterable[Label], found: LabelRows) -> list[Label]:

@@ -21,7 +21,7 @@ from binrules.data.counts.labelling import (
     label_key,
     with_rows,
 )
-from binrules.errors import DataError, listing
+from binrules.errors import DataError, listing, quoting_rows
 from binrules.losses import moments_of
 from binrules.scoring import Numbers
 from binrules.spec import limits
@@ -214,7 +214,7 @@ def read_weights(table: Table, weight: Any, labelled: NDArray[np.bool_] | bool =
     bad = np.flatnonzero(~((weights >= 0) & (weights <= most)))
     if len(bad):
         first = weights[bad[0]]
-        value = "missing" if np.isnan(first) else f"{first:g}"
+        value = "missing" if np.isnan(first) else quoting_rows(f"{first:g}", "out of range")
         subject = f"The weight {name!r}" if holder is table else "The weight"
         rest = f", and is unusable in {len(bad) - 1:,} more rows" if len(bad) > 1 else ""
         raise unusable_weight(f"{subject} is {value} at {table.where(int(bad[0]))}{rest}")

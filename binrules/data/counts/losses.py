@@ -13,7 +13,7 @@ from binrules.data.columns.table import Table
 from binrules.data.counts.labelling import Labelling, LabelSummary
 from binrules.data.counts.labels import Labels, find_target, read_weights
 from binrules.data.counts.samples import SampleT
-from binrules.errors import DataError
+from binrules.errors import DataError, quoting_rows
 from binrules.formulas.forms import Name
 
 # Draws are stratified by whether a row lost anything.
@@ -75,10 +75,8 @@ def outside_range(
     name: str | None, is_formula: bool, rows: int, ends: Sequence[float]
 ) -> DataError:
     """Refuse losses below 0 or above 1, and say how to clip them. An array has no `name`."""
-    finding = (
-        f"must be from 0 to 1, but runs from {ends[0]} to {ends[1]}, "
-        f"and is outside that in {rows:,} of its rows."
-    )
+    span = quoting_rows(f"runs from {ends[0]} to {ends[1]}, and ", "")
+    finding = f"must be from 0 to 1, but {span}is outside that in {rows:,} of its rows."
     if name is None:
         return DataError(f"The target {finding} To clip it, pass its .clip(0, 1).")
     clipped = f"least(greatest({name if is_formula else formulas.canonical(Name(name))}, 0), 1)"

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from binrules.data.database.drivers import Link, Row, described, link_to, secrets_in
 from binrules.data.database.row_source import RowSource
-from binrules.errors import BinrulesError, DatabaseError
+from binrules.errors import BinrulesError, DatabaseError, quoting_rows
 from binrules.targets.sql import literals
 from binrules.targets.sql.dialect import Dialect
 from binrules.targets.sql.dialects import dialect_named
@@ -157,7 +157,10 @@ def _attempt(call: Callable[[], T], what: str, secrets: list[str]) -> T:
         # DuckDB swallows Ctrl-C's KeyboardInterrupt, and raises exactly this in its place.
         if type(error) is RuntimeError and error.args == ("Query interrupted",):
             raise KeyboardInterrupt from None
-        message = str(error).strip() or type(error).__name__
+        kind = type(error).__name__
+        # An engine quotes the value that it can't cast.
+        withheld = f"{kind}. The same step on the command line gives the database's own words."
+        message = quoting_rows(str(error).strip() or kind, withheld)
     for secret in secrets:
         message = message.replace(secret, "***")
     # Raised out here, so that the driver's error, with its URL, isn't kept as the context.

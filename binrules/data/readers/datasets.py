@@ -15,7 +15,7 @@ from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.decompression import seekable, text_blocks
 from binrules.data.readers.delimited import lines_of
 from binrules.data.readers.file_table import TypedTable, typed_names
-from binrules.errors import DataError, import_extra
+from binrules.errors import DataError, import_extra, quoting_rows
 
 Labels = dict[str, str]
 
@@ -188,7 +188,7 @@ def _arff_dates(texts: list[str | None], pattern: str, column: str) -> Any:
     for row in np.flatnonzero(times.isna()).tolist():
         if texts[row] is not None:
             raise DataError(
-                f"{column} has {texts[row]!r} (row {row + 1:,}), which doesn't fit its declared "
-                f"pattern {pattern!r}."
+                f"{column} has {quoting_rows(repr(texts[row]))} (row {row + 1:,}), which doesn't "
+                f"fit its declared pattern {pattern!r}."
             )
     return pa.array(times.to_numpy())

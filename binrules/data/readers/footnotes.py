@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from binrules.data.columns.dates import are_dates
 from binrules.data.columns.numbers import is_number
 from binrules.data.readers.data_file import DataFile
+from binrules.errors import quoting_rows
 from binrules.rules import MISSING_WORDS
 
 # The notes are among this many lines at the end, counting empty ones.
@@ -63,4 +64,5 @@ def describe_notes(notes: Sequence[Sequence[str]], place: str, source: DataFile)
     text = notes[0][0].strip()
     quote = repr(text[:_LONGEST_QUOTE] + "…" * (len(text) > _LONGEST_QUOTE))
     what = "a note" if count == 1 else f"{count} lines of notes"
-    return f"Skipped {what} below the table, from {place} of {source}: {quote}."
+    quote = quoting_rows(f": {quote}", "")
+    return f"Skipped {what} below the table, from {place} of {source}{quote}."
