@@ -200,9 +200,9 @@ class KeptBins:
         present = {each.name for each in card.features} if card else set()
         gone = (e for e in last.values() if e.action == "drop" and e.feature not in present)
         earlier = card.evidence.dropped if card and card.evidence else ()
-        formulas = {each.name: {"derived": each.derived} for each in earlier}
+        remembered = {each.name: {"derived": each.derived, "pair": each.pair} for each in earlier}
         dropped = (
-            dropped_by_hand(e.feature, e.why).model_copy(update=formulas.get(e.feature))
+            dropped_by_hand(e.feature, e.why).model_copy(update=remembered.get(e.feature))
             for e in gone
         )
         among = frozenset(name for name in present if (segment, name) not in self.afresh)

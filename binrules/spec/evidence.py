@@ -275,6 +275,10 @@ class Dropped(Model):
     reason: Text
     iv: Number | None = None
     derived: Items[Derived] = Field(default=(), description="Formulas that left the spec with it.")
+    pair: dict[str, JsonValue] | None = Field(
+        default=None,
+        description="A pair's bins as a spec, for `edit add` to put back.",
+    )
 
 
 def dropped_by_hand(name: str, why: str | None, iv: float | None = None) -> Dropped:

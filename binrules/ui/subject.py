@@ -24,22 +24,6 @@ Overlay = str
 
 HOLDOUT, PERIODS_OF = "holdout", "by:"
 
-_KEPT_WITH_A_FEATURE = ("training", "options")
-
-
-def alone(card: Spec, name: str) -> Spec:
-    """Return a spec of just one feature, whose edits take no longer in a card of hundreds."""
-    draft = Draft.open(card)
-    document = draft.document
-    evidence = document.get("evidence", {})
-    document["evidence"] = {key: evidence[key] for key in _KEPT_WITH_A_FEATURE if key in evidence}
-    for key in ("policy", "edits", "reasons", "bands", "grades", "calibration", "scaling"):
-        document.pop(key, None)
-    draft.keep_features(card, [name])
-    draft.drop_unread()
-    draft.features[0].write_average_points(None)
-    return draft.close()
-
 
 def options_of(card: Spec, feature: Feature) -> FeatureOptions:
     """Return the options for bins that are in force for a feature of a card."""

@@ -1,13 +1,13 @@
 """The columns that a card leaves out, binned as `edit add` would bin them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from binrules.data.counts.counter import Need
 from binrules.errors import BinrulesError, holding_warnings
 from binrules.evidence.periods import PERIOD_FORMULAS
 from binrules.fitting.binning.screening import DATE, protected_reason, reason_to_leave_out
-from binrules.review.edit.features import binned_afresh, known_formulas
+from binrules.review.edit.features import binned_afresh, dropped_pairs, known_formulas, with_feature
 from binrules.spec.segments import card_of
 from binrules.ui.counted import Counted
 
@@ -37,8 +37,13 @@ class Survey:
         assert training is not None
         taken = {each.name for each in card_of(spec, self.segment).features}
         taken = {card.opened.source.find_if_present(name) or name for name in taken}
-        names = dict.fromkeys([*card.opened.source.names, *known_formulas(spec)])
+        names = dict.fromkeys(
+            [*card.opened.source.names, *known_formulas(spec), *self._pairs(card)]
+        )
         return [name for name in names if name not in {*taken, training.target, training.weight}]
+
+    def _pairs(self, card: Counted) -> Collection[str]:
+        return dropped_pairs(card_of(card.spec, self.segment))
 
     def pending(self, card: Counted) -> list[str]:
         return [name for name in self.outsiders(card) if name not in self.looks]
@@ -47,7 +52,9 @@ class Survey:
         """Look at the next few columns."""
         fewest, most = _COLUMNS_AT_A_TIME
         size = min(max(_CELLS_AT_A_TIME // card.sides()[0].size, fewest), most)
-        if names := self.pending(card)[:size]:
+        pending = self.pending(card)
+        pairs = [name for name in pending if name in self._pairs(card)]
+        if names := pairs[:1] or pending[:size]:
             self._look_at(card, names)
 
     def _look_at(self, card: Counted, names: Sequence[str]) -> None:
@@ -67,7 +74,7 @@ class Survey:
 
     def _unfit(self, card: Counted, names: Sequence[str]) -> dict[str, str]:
         """Find the dates, identifiers and constants. A protected column can still be looked at."""
-        derived = known_formulas(card.spec)
+        derived = {*known_formulas(card.spec), *self._pairs(card)}
         columns = [name for name in names if name not in derived and not protected_reason(name)]
         counter = card.sides(self.segment)[0].known.counter({name: Need() for name in columns})
         reasons = counter.each(lambda name: reason_to_leave_out(counter, name), columns)
@@ -75,6 +82,10 @@ class Survey:
 
     def bin(self, card: Counted, names: Sequence[str], formula: str | None = None) -> Counted:
         """Bin columns beside the card's features. A `formula` derives the first of them."""
+        if names[0] in self._pairs(card):
+            rows = card.rows.keywords()
+            spec = with_feature(card.spec, names[0], self.segment, rows, formula, {})
+            return Counted(spec, card.rows)
         formulas = {names[0]: formula} if formula else {}
         options: dict[str, dict[str, object]] = {name: {} for name in names}
         spec = binned_afresh(card.spec, self.segment, options, card.rows.data, None, formulas)

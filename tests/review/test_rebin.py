@@ -111,3 +111,16 @@ def test_an_added_feature_survives_a_refit_of_a_given_size(method):
     spec = edit(spec, "purpose").add(rows)
     again = binrules.fit(rows, keep_bins=spec)
     assert [each.name for each in again.features] == [each.name for each in spec.features]
+
+
+@pytest.mark.parametrize(("asked", "counts"), [(4, [2, 3, 2, 3]), (2, [2, 2, 2, 2])])
+def test_the_reasons_grow_with_the_features_up_to_the_number_asked(asked, counts):
+    spec = binrules.fit(ROWS, "bad", features=["utilisation"], reasons=asked)
+    found = []
+    for name in ("income", "age", None, "age"):
+        if name:
+            spec = edit(spec, name).add(ROWS)
+        else:
+            spec = binrules.recount(edit(spec, "age").drop(), ROWS, points=True)
+        found.append(spec.reasons.count)
+    assert found == counts

@@ -175,7 +175,8 @@ def stored_options(spec: Spec, **overrides: Any) -> CardOptions:
     if spec.scaling:
         given |= spec.scaling.model_dump() | {"bands": ()}  # The spec's own bands then stay.
         count = spec.reasons.count if spec.reasons else 0
-        if count != min(given.get("reasons", CardOptions().reasons), len(names)):
+        asked = given.get("reasons", CardOptions().reasons)
+        if not min(asked, len(names)) <= count <= asked:  # It was changed by hand.
             given["reasons"] = count
     if spec.reasons:
         given |= {"reason_baseline": spec.reasons.baseline, "reason_cutoff": spec.reasons.cutoff}

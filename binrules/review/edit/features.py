@@ -9,7 +9,7 @@ from binrules.evidence.draft import Draft, FeatureDraft
 from binrules.evidence.pins import count_pins
 from binrules.formulas import canonical, names_read
 from binrules.rules import lower
-from binrules.spec import FORMAT, Feature, Spec, to_dict
+from binrules.spec import FORMAT, Feature, Spec, from_dict, to_dict
 from binrules.spec.cells import every_cell
 from binrules.spec.digests import spelt_inputs
 from binrules.spec.evidence import dropped_by_hand
@@ -20,6 +20,7 @@ from binrules.spec.segments import card_of, segment_cards
 _REMARKS = ("description", "note", "pattern", "reason")
 # These options list bins or name them, and so can't outlive them.
 _FIXING_BINS = ("cuts", "groups", "special_to")
+_KEPT_WITH_A_FEATURE = ("training", "options")
 
 
 def without_feature(spec: Spec, name: str, segment: str | None, why: str | None) -> Spec:
@@ -41,7 +42,10 @@ def without_feature(spec: Spec, name: str, segment: str | None, why: str | None)
         decimals = decimals_of([base, *feature.all_points()])
         draft.document["base_points"] = round(base + mean / sum(rows), decimals)
     iv = feature.evidence.iv if feature.evidence else None
-    draft.record_dropped([dropped_by_hand(name, why, iv)], card)
+    dropped = dropped_by_hand(name, why, iv)
+    if feature.is_pair:  # Only a whole fit could find its bins again.
+        dropped = dropped.model_copy(update={"pair": _bare_bins(card, name)})
+    draft.record_dropped([dropped], card)
     forced = [each for each in draft.options.get("force", ()) if each != name]
     draft.record_options(draft.options | {"force": forced or None})
     draft.forget_regression()
@@ -53,6 +57,46 @@ def without_feature(spec: Spec, name: str, segment: str | None, why: str | None)
     whole.write_segments(spec, list((segment_cards(spec) | {segment: edited}).values()))
     whole.outdate_performance()
     return whole.close("The edited spec")
+
+
+def alone(card: Spec, name: str) -> Spec:
+    """Return a spec of just one feature, whose edits take no longer in a card of hundreds."""
+    draft = Draft.open(card)
+    document = draft.document
+    evidence = document.get("evidence", {})
+    document["evidence"] = {key: evidence[key] for key in _KEPT_WITH_A_FEATURE if key in evidence}
+    for key in ("policy", "edits", "reasons", "bands", "grades", "calibration", "scaling"):
+        document.pop(key, None)
+    draft.keep_features(card, [name])
+    draft.drop_unread()
+    draft.features[0].write_average_points(None)
+    return draft.close()
+
+
+def _bare_bins(card: Spec, name: str) -> dict[str, Any]:
+    """Return one feature and what it reads as the plain data of a spec, with nothing else."""
+    document = to_dict(alone(card, name))
+    document.get("evidence", {}).pop("options", None)
+    for key in ("description", "note", "documentation", "gates"):
+        document.pop(key, None)
+    return document
+
+
+def dropped_pairs(card: Spec) -> dict[str, dict[str, Any]]:
+    """Return the pairs that were taken out of a card, each as the plain data of a spec."""
+    dropped = card.evidence.dropped if card.evidence else ()
+    return {each.name: each.pair for each in dropped if each.pair}
+
+
+def _with_pair(spec: Spec, name: str, segment: str | None, rows: Mapping[str, Any]) -> Spec:
+    """Put a dropped pair back. It reads each column as the spec does now."""
+    own = from_dict(dropped_pairs(card_of(spec, segment))[name], f"The dropped pair {name!r}")
+    now = spec.formulas().derived
+    for derived, formula in own.formulas().derived.items():
+        if canonical(now.get(derived, formula)) != canonical(formula):
+            raise BinrulesError(f"The pair rests on {derived!r}, which is now derived otherwise.")
+    inputs = [each for each in spelt_inputs(own) if each["name"] not in spec.input_types()]
+    return _grafted(spec, segment, Draft.open(own).features[0], inputs, own, rows)
 
 
 def with_feature(
@@ -72,6 +116,10 @@ def with_feature(
     had = {each.name for each in card_of(spec, segment).features}
     if name in had:
         raise BinrulesError(f"The card already has {name!r}. To bin it afresh, use `edit rebin`.")
+    if name in dropped_pairs(card_of(spec, segment)):
+        if formula or options:
+            raise BinrulesError(f"{name!r} is a pair, which comes back with the bins that it had.")
+        return _with_pair(spec, name, segment, rows)
     standing = spec.formulas().derived.get(name)
     if formula and standing and canonical(parsed(formula)) != canonical(standing):
         raise BinrulesError(f"The spec already derives {name!r} otherwise. Choose another name.")
@@ -80,7 +128,7 @@ def with_feature(
     new = [each for each in Draft.open(card_of(binned, segment)).features if each.name not in had]
     if not new:
         raise BinrulesError(f"The card already has the column {name!r}, in another spelling.")
-    return _grafted(spec, segment, new[0], binned, rows)
+    return _grafted(spec, segment, new[0], spelt_inputs(binned), binned, rows)
 
 
 def with_new_bins(
@@ -106,7 +154,7 @@ def with_new_bins(
         new.document[key] |= {each: old[key][each] for each in _REMARKS if each in old[key]}
     if any(each.reason or each.note for each in feature.bins):
         warn(f"The notes and reasons of the earlier bins of {name!r} are gone.")
-    return _grafted(spec, segment, new, binned, rows)
+    return _grafted(spec, segment, new, spelt_inputs(binned), binned, rows)
 
 
 def _standing_options(feature: Feature) -> dict[str, Any]:
@@ -171,10 +219,16 @@ def _formulas_behind(spec: Spec, names: Sequence[str], new: Mapping[str, str]) -
 
 
 def _grafted(
-    spec: Spec, segment: str | None, feature: FeatureDraft, binned: Spec, rows: Mapping[str, Any]
+    spec: Spec,
+    segment: str | None,
+    feature: FeatureDraft,
+    inputs: Sequence[dict[str, Any]],
+    binned: Spec,
+    rows: Mapping[str, Any],
 ) -> Spec:
-    """Return the spec with a feature of `binned` and what it reads, counted and with points."""
+    """Return the spec with a feature of `binned` and its `inputs`, counted and with points."""
     from binrules.fitting.recount import recount
+    from binrules.fitting.scorecard.options import stored_options
 
     card, draft = lower(spec), Draft.open(spec)
     document = draft.document
@@ -187,7 +241,7 @@ def _grafted(
     if spec.format < FORMAT:
         document |= {"format": FORMAT, "strip_cells": True}
     lists = {
-        "inputs": (*spelt_inputs(spec), *spelt_inputs(binned)),
+        "inputs": (*spelt_inputs(spec), *inputs),
         "derived": (*document.get("derived", ()), *to_dict(binned).get("derived", ())),
     }
     for key, entries in lists.items():
@@ -197,5 +251,8 @@ def _grafted(
     features = {each.name: each.document for each in (*own.features, feature)}
     own.document["features"] = list(features.values())
     own.forget_dropped(feature.name)
+    if spec.reasons and spec.scaling:  # Too few features may have held the reasons down.
+        asked = stored_options(card_of(spec, segment)).reasons
+        document["reasons"]["count"] = max(spec.reasons.count, min(asked, len(features)))
     draft.drop_unread(spec.formulas().derived)
     return recount(draft.close("The edited spec"), **rows, points=card.has_points)
