@@ -41,7 +41,7 @@ def main(rows: int = 1_000_000) -> None:
                 shown = page("Open a feature", "GET", "screen", place)
                 low, cut, high = map(float, shown.xpath("//*[@data-cut]/@data-cut")[1:4])
                 stops = json.loads(shown.get_element_by_id("plot").get("data-stops"))
-                for to in (each for each, _ in stops if low < each < high and each != cut):
+                for to in (each for each, *_ in stops if low < each < high and each != cut):
                     move = {"action": "move-cut", "feature": name, "values": [str(cut), str(to)]}
                     page("Drag a cut: its table (goal 100 ms)", "POST", "preview", place, move)
                 edit = {"verb": "edit", "revision": shown.get("data-revision"), "operation": move}

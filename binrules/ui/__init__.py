@@ -1,6 +1,5 @@
 """The bin editor in the browser, which needs the extra `ui`."""
 
-import os
 import secrets
 import socket
 import threading
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from binrules.errors import BinrulesError, import_extra
-from binrules.files import PathLike
+from binrules.files import PathLike, is_path
 from binrules.public import public
 
 __all__ = ["serve"]
@@ -83,7 +82,7 @@ def serve(
     from binrules.ui.server import Worker, application
     from binrules.ui.workbench import Workbench
 
-    if not isinstance(path, str | os.PathLike):
+    if not is_path(path):
         raise BinrulesError("The editor saves to a file, so give the spec's path.")
     if not all(isinstance(each, str | None) for each in (target, weight)):
         raise BinrulesError("The editor takes the target and the weight as column names.")

@@ -16,6 +16,7 @@ from binrules.evidence.draft import Draft
 from binrules.evidence.fitted_rows import applicants
 from binrules.review.approvals import Approvals
 from binrules.review.diff.impact import count_swap
+from binrules.review.edit.features import alone
 from binrules.rules import lower
 from binrules.spec import Spec
 from binrules.spec.cells import cell_at
@@ -25,7 +26,7 @@ from binrules.spec.segments import card_of
 from binrules.stats import Floats
 from binrules.ui.counted import Counted
 from binrules.ui.feature_view import place_of
-from binrules.ui.subject import alone
+from binrules.ui.fine_classes import round_step
 
 _MOST_BARS = 45
 _USUAL_APPROVAL = 0.7
@@ -106,9 +107,7 @@ def strategy_view(saved: Spec, edited: Counted, cutoff: float | None) -> dict[st
     found, card = _scores[edited], lower(edited.spec)
     old, new = found.scores
     low, high = float(min(old.min(), new.min())), float(max(old.max(), new.max()))
-    power = 10 ** math.floor(math.log10(max(high - low, 1e-6) / _MOST_BARS))
-    steps = (e * power for e in (1, 2, 5, 10, 20) if e * power >= card.whole_points)
-    step = next((each for each in steps if (high - low) / each <= _MOST_BARS), 1)
+    step = round_step(max((high - low) / _MOST_BARS, 1 if card.whole_points else 1e-6))
     first, bars = math.floor(low / step), math.floor(high / step) - math.floor(low / step) + 1
     start, end = (plain_number(round(each * step, 9)) for each in (first, first + bars))
 

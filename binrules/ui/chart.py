@@ -18,6 +18,7 @@ from binrules.rules.labels import interval_label, special_label
 from binrules.spec.fields import plain_number
 from binrules.stats import Floats
 from binrules.ui.counted import Comparison
+from binrules.ui.fine_classes import round_step
 from binrules.ui.subject import Overlay, Subject
 
 _MOST_CATEGORIES = 32
@@ -25,8 +26,9 @@ _MOST_CATEGORIES = 32
 _LINE_LENGTH = 120
 _MOST_TICKS = 11
 _ASIDE_WIDTH, _MOST_ASIDE, _GAP = 7.0, 30.0, 1.5
-# Labels of cuts that are nearer than this take turns in two rows.
-_LABEL_WIDTH = 6.5
+# A cut's label is this wide for each character, and two more. Those that would overlap take turns.
+_CHARACTER_WIDTH = 1.15
+_LONGEST_PLAIN_NUMBER = 9
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,14 @@ def spelt(value: Any, tree: Tree) -> str:
     return value if isinstance(value, str) else str(plain_number(float(value)))
 
 
+def brief(number: float) -> str:
+    """Spell a number exactly, and with an exponent if it is long and that makes it shorter."""
+    plain = str(plain_number(number))
+    if len(plain) <= _LONGEST_PLAIN_NUMBER:
+        return plain
+    return min(plain, np.format_float_scientific(number, trim="-", exp_digits=1), key=len)
+
+
 def feature_chart(standing: Subject, shown: Subject, over: Overlay) -> dict[str, Any]:
     """Lay out the bins that are `shown` on the axes of the `standing` ones, which a drag keeps."""
     binning = shown.binning
@@ -89,12 +99,16 @@ def feature_chart(standing: Subject, shown: Subject, over: Overlay) -> dict[str,
     lows, highs = stats.rate_intervals(counts, binning.training.row_weights)
     ticks = _rate_ticks(standing.binning, standing.compared(over), rates, highs)
 
+    # Missing values or a code may outnumber every class, and would flatten their bars.
+    tallest = sizes[: len(scale.regular)].max(initial=0) or sizes.max()
+
     def height(rate: float) -> float:
         return round(100 - 100 * min(rate / ticks[-1], 1), 2)
 
     classes = [
         {"left": each.left, "width": each.width, "x": round(each.middle, 2), "label": each.label}
-        | {"size": 100 * size / sizes.max(), "is_aside": at >= len(scale.regular)}
+        | {"size": 100 * min(size / tallest, 1), "is_aside": at >= len(scale.regular)}
+        | {"overflow": ROWS.show(size) if size > tallest else ""}
         | {"y": height(rate), "low": height(low), "high": height(high)}
         | {"is_above": rate > ticks[-1]}
         | {"title": f"{each.label}: {ROWS.show(size)} rows, {rate:.1%} ({low:.1%} to {high:.1%})"}
@@ -122,7 +136,7 @@ def feature_chart(standing: Subject, shown: Subject, over: Overlay) -> dict[str,
         "lines": lines,
         "width": scale.width,
         "overall": height(overall),
-        "most_rows": ROWS.show(sizes.max(initial=0)),
+        "most_rows": ROWS.show(tallest),
         "y_ticks": [(height(each), f"{each * 100:.3g}%") for each in ticks],
         "x_ticks": _x_ticks(scale, is_numeric),
         "is_slanted": not is_numeric and _is_crowded(scale.regular),
@@ -199,15 +213,14 @@ def _rate_ticks(
     if laid and (theirs := laid.tables[0][:, : len(binning.feature.bins)].reshape(-1, 2)).any():
         usual.append(np.nanquantile(event_rates(theirs), 0.98) * 1.05)
     top = min(max(np.nanmax(event_rates(binning.counts)) * 1.2, *usual, 1e-4), 1)
-    power = 10 ** math.floor(math.log10(top / 5))
-    step = next(each * power for each in (1, 2, 5, 10, 20) if top / each / power <= 5.001)
+    step = round_step(top / 5)
     return [at * step for at in range(math.ceil(top / step - 1e-9) + 1)]
 
 
 def _x_ticks(scale: Scale, is_numeric: bool) -> list[tuple[float, float, str]]:
     if not is_numeric:
         return [(each.middle, each.width, shortened(each.label, 24)) for each in scale.regular]
-    texts = [str(plain_number(each)) for each in scale.edges]
+    texts = list(map(brief, scale.edges))
     least = max(math.ceil(len(texts) / _MOST_TICKS), 1)
     choices = (slice(at, None, every) for every in range(least, 2 * least) for at in range(every))
     roundest = min(choices, key=lambda each: _mean_digits(texts[each]))
@@ -226,22 +239,24 @@ def _mean_digits(texts: Sequence[str]) -> float:
 
 
 def _cuts(scale: Scale, standing: Subject, shown: Subject) -> list[dict[str, Any]]:
-    cuts: list[dict[str, Any]] = []
+    cuts, taken = [], -math.inf
     for was, now in zip(
         standing.binning.rules.tree.cuts, shown.binning.rules.tree.cuts, strict=True
     ):
         x = scale.position(now)
-        is_low = bool(cuts) and x - cuts[-1]["x"] < _LABEL_WIDTH and not cuts[-1]["is_low"]
-        cuts.append({"was": plain_number(was), "now": plain_number(now), "x": x, "is_low": is_low})
+        reach = (len(brief(now)) + 2) * _CHARACTER_WIDTH / 2
+        is_low = x - reach < taken
+        taken = taken if is_low else x + reach
+        cuts.append({"was": brief(was), "now": brief(now), "x": x, "is_low": is_low})
     return cuts
 
 
-def _stops(scale: Scale, subject: Subject) -> list[tuple[float, float]]:
-    """Return each number that a cut may snap to, the cuts themselves too, with its position."""
+def _stops(scale: Scale, subject: Subject) -> list[tuple[float, float, str]]:
+    """Return each number that a cut may snap to, the cuts too, with its position and label."""
     assert subject.fine is not None
     assert subject.fine.ruler is not None
     stops = sorted({*subject.fine.ruler.stops.tolist(), *subject.binning.rules.tree.cuts})
-    return [(each, round(scale.position(each), 3)) for each in stops]
+    return [(each, round(scale.position(each), 3), brief(each)) for each in stops]
 
 
 def sparkline(binning: Binning) -> list[dict[str, Any]]:

@@ -13,6 +13,7 @@ from binrules.evidence.binning import Binning, binnings
 from binrules.fitting.binning.protected import protected_attribute
 from binrules.fitting.scorecard.leaks import sign_of_leak
 from binrules.review.edit.features import known_formulas
+from binrules.review.monitor.limits import WATCH_PSI
 from binrules.rules import lower
 from binrules.spec.segments import card_of
 from binrules.stability import Periods
@@ -22,9 +23,9 @@ from binrules.ui.subject import breaches
 from binrules.ui.survey import Look, Survey
 from binrules.ui.workbench import Workbench
 
-# The field's rule of thumb for a population that has begun to shift.
-_SHIFTED_PSI = 0.1
 _MOSTLY_MISSING = 0.5
+# A leak's IV would leave no length for the bars of the others.
+_LONGEST_IV_BAR = 2
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def columns_view(bench: Workbench, survey: Survey, search: str, sort: str) -> di
         "count": len(every),
         "in_card": len(card.features),
         "pending": len(survey.pending(counted)),
-        "most_iv": max(each.iv or 0 for each in every) or 1,
+        "most_iv": max((e.iv for e in every if e.iv and e.iv <= _LONGEST_IV_BAR), default=1),
         "most_contribution": max(each.contribution or 0 for each in every) or 1,
     }
 
@@ -161,7 +162,7 @@ def _columns_of(counted: Counted, segment: str | None, by: str | None) -> dict[s
             for column, binning, table in zip(columns, binnings(card), tables, strict=False):
                 assert found is not None
                 _add_stability(column, binning, table, found.periods)
-        for column in (each for each in columns if (each.psi or 0) >= _SHIFTED_PSI):
+        for column in (each for each in columns if (each.psi or 0) >= WATCH_PSI):
             detail = f"PSI {column.psi:.3f} in {column.psi_where}"
             column.flags.append(Flag("shifted", detail, is_warning=True))
         known[segment, by] = {each.name: each for each in columns}

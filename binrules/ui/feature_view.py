@@ -12,24 +12,28 @@ from binrules.rules import Outcome
 from binrules.rules.labels import bin_labels, special_label
 from binrules.spec import Feature
 from binrules.spec.cells import cell_at
-from binrules.spec.fields import plain_number
 from binrules.spec.models import Policy
-from binrules.ui.chart import feature_chart, spelt
+from binrules.ui.chart import brief, feature_chart, spelt
 from binrules.ui.counted import Comparison
-from binrules.ui.operations import FEWEST_ROWS_SHOWN, Settings
+from binrules.ui.operations import FEWEST_ROWS_SHOWN, Operation, Settings
 from binrules.ui.subject import Overlay, Subject, breaches, options_of
 
 _FIELDS_SHOWN = ("rows", "share", "bads", "event_rate", "mean", "woe", "iv", "points")
 # Of more categories than this, each group shows only its few largest.
-_ALL_SHOWN_UP_TO, _FEW = 120, 4
+_ALL_SHOWN_UP_TO, _FEW = 120, 2
 
 
-def feature_view(standing: Subject, shown: Subject, over: Overlay, search: str) -> dict[str, Any]:
-    """Describe the feature as it is `shown`, which differs from the `standing` one in a drag."""
+def feature_view(
+    standing: Subject, shown: Subject, over: Overlay, search: str, move: Operation | None = None
+) -> dict[str, Any]:
+    """Describe the feature as it is `shown`, which is the `standing` one after any `move`."""
     binning = shown.binning
     feature = binning.feature
     is_categorical = shown.fine is not None and binning.rules.tree.is_categorical
     formulas = {each.name: each.formula for each in shown.spec.derived}
+    table = _table(binning, shown.compared(over))
+    if is_categorical:
+        table["rows"] = _rows_with_groups(standing, shown, table["rows"], search, move)
     return {
         "name": feature.name,
         "feature": feature,
@@ -42,14 +46,15 @@ def feature_view(standing: Subject, shown: Subject, over: Overlay, search: str) 
         "strength": None if binning.is_loss else strength(binning.iv),
         "ks": None if binning.is_loss else binning.ks,
         "chart": shown.fine and feature_chart(standing, shown, over),
-        "table": _table(binning, shown.compared(over)),
+        "table": table,
         "breaches": breaches(shown.spec, binning, shown.fitted),
-        "groups": _groups(standing, search) if is_categorical else None,
+        "is_categorical": is_categorical,
         "routes": _routes(standing.binning) if shown.fine else [],
         "destinations": _destinations(standing.binning),
         "options": options_of(shown.spec, shown.fitted),
         "settings": _own_settings(shown.fitted),
         "holds_numbers": binning.rules.tree.value.type == "number",
+        "fewest_rows": FEWEST_ROWS_SHOWN,
         "methods": get_args(Method),
         "trends": get_args(TrendOption),
     }
@@ -74,13 +79,45 @@ def _table(binning: Binning, over: Comparison | None) -> dict[str, Any]:
         for row, rate in zip(rows, event_rates(over.tables[0][0]).tolist(), strict=True):
             row["over"] = None if math.isnan(rate) else rate
     widest = max(abs(each["woe"] or 0) for each in rows) or 1
-    cuts = binning.rules.tree.cuts if not binning.rules.tree.is_nested else ()
+    cuts = [] if binning.rules.tree.is_nested else list(map(brief, binning.rules.tree.cuts))
     for at, (row, outcome) in enumerate(zip(rows, binning.rules.outcomes, strict=True)):
         row["at"] = at if outcome.is_bin and len(outcome.path) == 2 else None
-        row["cut"] = plain_number(cuts[at]) if at < len(cuts) else None
+        row["cut"] = cuts[at] if at < len(cuts) else None
+        row["group"] = None
         row["bar"] = 50 * (row["woe"] or 0) / widest
         row["is_pinned"] = cell_at(feature, outcome.path).pin is not None
-    return {"fields": fields, "rows": rows, "total": grid.total}
+    cut_length = max(map(len, cuts), default=0)
+    return {"fields": fields, "rows": rows, "total": grid.total, "cut_length": cut_length}
+
+
+def _rows_with_groups(
+    standing: Subject,
+    shown: Subject,
+    rows: list[dict[str, Any]],
+    search: str,
+    move: Operation | None,
+) -> list[dict[str, Any]]:
+    """Give each row its categories. A `move` changes their figures, and never their places."""
+    tree, moved = standing.binning.rules.tree, set(move.values if move else ())
+    by_path = dict(zip((each.path for each in shown.binning.rules.outcomes), rows, strict=True))
+    homes = {
+        spelt(value, tree): by_path["bins", at]
+        for at, own in enumerate(shown.binning.feature.bins)
+        for value in own.values or ()
+    }
+    blank = {"at": None, "bin": "", "bar": None, "is_pinned": False, "group": None}
+    *groups, other = _groups(standing, search)
+    placed = []
+    for at, (own, group) in enumerate(zip(standing.binning.feature.bins, groups, strict=True)):
+        is_target = move is not None and move.to == group["to"]
+        texts = (spelt(each, tree) for each in own.values or ())
+        heir = next((homes[each] for each in texts if is_target or each not in moved), blank)
+        placed.append(heir | {"at": at, "group": group})
+    if standing.is_in_card:
+        new = homes.get(move.values[0], blank) if move and move.to == "own" else blank
+        placed.append(new | {"at": None, "group": {"to": "own"}})
+    placed.append(by_path.pop(("other",), blank) | {"group": other})
+    return placed + [row for path, row in by_path.items() if path[0] != "bins"]
 
 
 def _groups(subject: Subject, search: str) -> list[dict[str, Any]]:
@@ -103,10 +140,11 @@ def _groups(subject: Subject, search: str) -> list[dict[str, Any]]:
         for to, own in members.items()
     }
     shown = _FEW if sum(map(len, found.values())) > _ALL_SHOWN_UP_TO else _ALL_SHOWN_UP_TO
-    groups = []
+    routes, groups = _routes(binning), []
     for to, own in found.items():
         own.sort(key=lambda each: -each["rows"])
         group = {"to": to, "size": len(members[to]), "categories": own[:shown]}
+        group["guests"] = [each["label"] for each in routes if str(each["to"]) == to]
         pooled = float(fine.counts[-1].sum()) if to == "other" else 0
         groups.append(group | {"hidden": [each["text"] for each in own[shown:]], "pooled": pooled})
     return groups
@@ -121,9 +159,9 @@ def _routes(binning: Binning) -> list[dict[str, Any]]:
         to = "neutral" if place in neutral else "own"
         return {"label": label, "to": to if policy.as_bin is None else policy.as_bin, "edit": edit}
 
-    routes = [route("Missing", "missing", feature.missing, action="missing")]
+    routes = [route("missing", "missing", feature.missing, action="missing")]
     if feature.other:
-        routes.append(route("Other", "other", feature.other, action="other"))
+        routes.append(route("other", "other", feature.other, action="other"))
     for at, group in enumerate(feature.special):
         codes = [spelt(each, tree) for each in group.values]
         label = f"{group.name}: {', '.join(codes)}" if group.name else special_label(group)

@@ -1,5 +1,6 @@
 """A column's counts in fine classes, from which any bins are added up without reading a row."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -170,15 +171,18 @@ def _ruler(values: Distribution) -> Ruler:
     return Ruler(edges, np.union1d(edges, middles[smaller_half >= FEWEST_ROWS_SHOWN]))
 
 
+def round_step(least: float) -> float:
+    """Return the first of 1, 2 and 5 times a power of ten that is no smaller than `least`."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(each * power for each in (1, 2, 5, 10) if each * power >= least * (1 - 1e-9))
+
+
 def _even_edges(values: Distribution, classes: int) -> Floats | None:
     """Return edges at one round step, or None if that would crowd the rows into few classes."""
     low, high = values.value_at(np.array([_TAIL_SHARE, 1 - _TAIL_SHARE]) * values.rows).tolist()
     if not 1e-300 < high - low < 1e300:
         return None
-    power = 10.0 ** np.floor(np.log10((high - low) / classes))
-    step = next(
-        each * power for each in (1, 2, 5, 10, 20) if (high - low) / each / power <= classes
-    )
+    step = round_step((high - low) / classes)
     multiples = np.ceil(low / step) + np.arange(-1, (high - low) // step + 2)
     edges = np.array([significant(each * step, 14) + 0.0 for each in multiples])
     sizes = np.diff(values.ranks_of(edges)[1], prepend=0, append=values.rows)

@@ -2,13 +2,15 @@
 
 import dataclasses
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from binrules.data.database.table import DatabaseTable
 from binrules.data.readers.data_file import DataFile
+from binrules.files import is_path
 from binrules.fitting.binning.options import Method, TrendOption
 from binrules.review.edit import edit
 from binrules.review.edit.layout import read_destination
@@ -21,6 +23,7 @@ FEWEST_ROWS_SHOWN = 5
 # The number of arguments that each action takes. None is one or more.
 _ARGUMENTS = {"move-cut": 2, "unpin": 0, "drop": 0, "add": 0, "rebin": 0}
 _ARGUMENTS |= dict.fromkeys(("add-cut", "remove-cut", "missing", "other", "pin", "pattern"), 1)
+_OF_NUMBERS = ("move-cut", "add-cut", "remove-cut", "pin")
 _LISTING = ("merge", "regroup", "special")
 
 
@@ -57,6 +60,15 @@ class Operation(Record):
     formula: str | None = None
     settings: Settings = Settings.model_validate({})
     why: str | None = None
+
+    @field_validator("values")
+    @classmethod
+    def _spell_numbers_plainly(cls, values: tuple[str, ...], info: ValidationInfo) -> Any:
+        """Respell the full-width digits of a Chinese keyboard, which no command takes."""
+        with suppress(ValueError):  # The edit says what is wrong.
+            if info.data.get("action") in _OF_NUMBERS:
+                return tuple(each if each.isascii() else repr(float(each)) for each in values)
+        return values
 
     @model_validator(mode="after")
     def _has_its_arguments(self) -> "Operation":
@@ -171,4 +183,4 @@ def _flag(key: str, given: object) -> list[str]:
 
 
 def _path(data: Any, placeholder: str) -> str:
-    return os.fspath(data) if isinstance(data, str | os.PathLike) else placeholder
+    return os.fspath(data) if is_path(data) else placeholder

@@ -14,6 +14,7 @@ from binrules.render.grid import ROWS, SHARE
 from binrules.render.html import HELPERS
 from binrules.review.diff import diff
 from binrules.review.diff.tables import grids
+from binrules.review.edit.features import alone
 from binrules.rules import lower
 from binrules.spec import dumps
 from binrules.spec.segments import card_of
@@ -27,11 +28,12 @@ from binrules.ui.feature_view import feature_view
 from binrules.ui.fine_classes import FineClasses, count_fine_classes
 from binrules.ui.history import stamp
 from binrules.ui.operations import Operation, Record
-from binrules.ui.subject import HOLDOUT, PERIODS_OF, Overlay, Subject, alone, options_of
+from binrules.ui.subject import HOLDOUT, PERIODS_OF, Overlay, Subject, options_of
 from binrules.ui.survey import Survey
 from binrules.ui.workbench import Lineage, Workbench
 
 _SUBJECTS_REMEMBERED = 4
+_UNNAMED = "new_feature"
 
 
 class Place(Record):
@@ -104,7 +106,6 @@ class Pages:
                     bench.edit(action.operation)
                 # The card's own warnings say all that still holds of its points.
                 settled = [Concern.LEAK, Concern.REGRESSION] * bench.refits
-                settled.append(Concern.LEADING_ZERO)  # This one quotes a row's value.
                 return [*dict.fromkeys(e.message for e in held if e.concern not in settled)]
             case "go":
                 bench.go_to(action.step)
@@ -120,9 +121,12 @@ class Pages:
             case "copy":
                 return [f"Your version is saved as {bench.save_copy().name}."]
             case "save":
-                if any(evidence_problems(bench.to_save())) and not action.despite_problems:
-                    raise BinrulesError("`check` would fail. Mend that, or tick the box to go on.")
+                fails = any(evidence_problems(bench.to_save()))
+                if fails and not action.despite_problems:
+                    raise BinrulesError("Mend what fails, or tick the box to save it as it is.")
                 bench.save()
+                if fails:
+                    return [f"Saved {name}, on which binrules check fails."]
                 return [f"Saved {name}. To bring generated code up to date: binrules check --fix"]
         return []
 
@@ -156,7 +160,9 @@ class Pages:
         if operation.action not in ("move-cut", "regroup") or standing.fine is None:
             raise BinrulesError("Only a moved cut or category is shown before it is let go.")
         shown = standing.after(operation, refits=self.bench.refits)
-        subject = feature_view(standing, shown, _usable(standing, place.over)[0], place.search)
+        subject = feature_view(
+            standing, shown, _usable(standing, place.over)[0], place.search, operation
+        )
         return self._fill("ui/preview.html.j2", place, {"subject": subject})
 
     def _fill(self, template: str, place: Place, context: Mapping[str, Any]) -> str:
@@ -236,8 +242,20 @@ class Pages:
     def check_formula(self, place: Place) -> None:
         """Raise whatever is wrong with the derived feature that a place names."""
         place = self._settled(place)
-        if self._subject_at(place).is_in_card:
-            raise BinrulesError(f"The card already has {place.feature!r}. Choose another name.")
+        self._refuse_taken(place.feature, place.segment)
+        self._subject_at(place)
+
+    def verdict_on_formula(self, place: Place) -> str:
+        """Render what a formula that is being typed would give, or raise what is wrong with it."""
+        name, settled = place.feature or _UNNAMED, self._settled(place)
+        self._refuse_taken(name, settled.segment)
+        binned = self._survey(settled.segment).bin(self.bench.card, [name], place.formula)
+        binning = binnings(card_of(binned.spec, settled.segment))[-1]
+        return self._fill("ui/verdict.html.j2", place, {"verdict": binning})
+
+    def _refuse_taken(self, name: str | None, segment: str | None) -> None:
+        if any(each.name == name for each in card_of(self.bench.card.spec, segment).features):
+            raise BinrulesError(f"The card already has {name!r}. Choose another name.")
 
     def _card(self, place: Place) -> dict[str, Any]:
         bench = self.bench
@@ -271,6 +289,7 @@ class Pages:
         return {
             "grids": grids(changes),
             "problems": list(evidence_problems(spec)),
+            "old_problems": list(evidence_problems(bench.lineage.measured)),
             "commands": list(bench.commands()),
             "is_unchanged": dumps(spec) == bench.history.saved,
         }

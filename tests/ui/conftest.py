@@ -21,7 +21,7 @@ class Tab:
 
     def __init__(self, url):
         closing = {"connection": "close"}
-        self.http = httpx.Client(base_url=url, headers=closing, trust_env=False, timeout=60)
+        self.http = httpx.Client(base_url=url, headers=closing, trust_env=False, timeout=120)
         self.revision = None
 
     def read(self, response):

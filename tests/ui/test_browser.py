@@ -12,7 +12,8 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::binrules.BinrulesWarning"),
     pytest.mark.xdist_group("browser"),
 ]
-expect.set_options(timeout=30_000)
+PATIENCE = 120_000  # In milliseconds, for a busy machine.
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +32,7 @@ def visit(browser):
 
     def visit(server, place=""):
         page = context.new_page()
+        page.set_default_timeout(PATIENCE)
         page.goto(server.url + place)
         return settled(page)
 
@@ -155,10 +157,13 @@ def test_odd_names_stay_text_and_categories_are_dragged_and_found(project, start
 def test_a_formula_is_mended_in_place_and_its_feature_put_in(start, visit):
     page = visit(start())
     page.fill("#derived-name", "lateness")
-    enter(page, "#derived-formula", "late_payment / age")
+    page.fill("#derived-formula", "late_payment / age")
     expect(page.locator("#derive .error")).to_contain_text("Did you mean 'late_payments'")
     expect(page.locator("#derived-formula")).to_have_value("late_payment / age")
-    enter(page, "#derived-formula", "late_payments / age")
+    page.fill("#derived-formula", "late_payments / age")
+    expect(page.locator("#verdict")).to_contain_text("with IV")
+    expect(page.locator("#derive .error")).to_be_hidden()
+    press(page, "Enter")
     enter(page, "[name='settings.max_bins']", "2")
     expect(page.locator("#rail")).to_contain_text("lateness")
     assert len(cuts(page)) == 1

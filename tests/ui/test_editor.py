@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ from scipy.stats import binomtest
 
 import binrules
 from binrules import BinrulesError, stats
+from binrules.rules import lower
 from binrules.spec import to_dict
 from tests.ui.conftest import OPTIONS, ROWS, Tab, cells
 
@@ -27,6 +29,10 @@ def cuts(name, spec="card.json"):
 
 def log(spec="card.json"):
     return [(each.action, each.feature, each.why) for each in binrules.load(spec).edits]
+
+
+def figures(rows):
+    return sorted(row[2:-1] for row in rows if row[2])
 
 
 def assert_saved_as_by_commands(tab, cli, url=None):
@@ -45,7 +51,7 @@ def assert_saved_as_by_commands(tab, cli, url=None):
 
 def test_every_kind_of_edit_saves_what_the_command_line_does(tab, cli):
     tab.edit("move-cut", "income", cuts("income")[0], cuts("income")[0] + 0.5, why="--it's policy")
-    tab.edit("add-cut", "age", 44.5)
+    tab.edit("add-cut", "age", "４４.5")
     tab.edit("remove-cut", "utilisation", cuts("utilisation")[0])
     tab.edit("merge", "utilisation", 0, 1)
     tab.edit("regroup", "purpose", "car", "debt", to="own")
@@ -145,7 +151,8 @@ def test_each_kind_of_card_is_shown_dragged_and_saved(kind, project, start, cli)
     place = {"view": "feature", "feature": "income", "over": "holdout", **own}
     page = tab.show(**place)
     cut = float(page.get_element_by_id("cut-0").get("data-cut"))
-    to = min(e for e, _ in json.loads(page.get_element_by_id("plot").get("data-stops")) if e > cut)
+    stops = json.loads(page.get_element_by_id("plot").get("data-stops"))
+    to = min(each for each, *_ in stops if each > cut)
     move = {"action": "move-cut", "feature": "income", "values": [str(cut), str(to)], **own}
     dragged = cells(html.fromstring(tab.http.post("preview", params=place, json=move).text))
     assert dragged != cells(page)
@@ -156,10 +163,12 @@ def test_each_kind_of_card_is_shown_dragged_and_saved(kind, project, start, cli)
 
     tab.edit("add", "housing", **own)
     place = {"view": "feature", "feature": "housing", **own}
+    standing = [row[1] for row in cells(tab.show(**place))]
     move = {"action": "regroup", "feature": "housing", "values": ["own"], "to": "own", **own}
     dragged = cells(html.fromstring(tab.http.post("preview", params=place, json=move).text))
     tab.act("edit", operation=move)
-    assert [row[:-1] for row in dragged] == [row[:-1] for row in cells(tab.show(**place))]
+    assert [row[1] for row in dragged] == standing  # No row moves under the pointer.
+    assert figures(dragged) == figures(cells(tab.show(**place)))
     tab.edit("rebin", "housing", settings={"max_bins": 2}, **own)
     code = tab.show(view="card", feature="housing", **own).get_element_by_id("source").text
     assert '"housing"' in code
@@ -167,20 +176,27 @@ def test_each_kind_of_card_is_shown_dragged_and_saved(kind, project, start, cli)
     assert_saved_as_by_commands(tab, cli, "sqlite:///loans.db")
 
 
-def test_a_pair_is_shown_and_its_bins_are_refused_by_name(project, start):
+def test_a_pair_is_shown_taken_out_and_put_back(project, start, cli):
     random = np.random.default_rng(0)
     rows = pd.DataFrame({"a": random.random(8_000), "b": random.random(8_000)}).round(2)
     risk = 0.1 + 0.1 * rows.a + 0.1 * rows.b + 0.5 * ((rows.a > 0.5) & (rows.b > 0.5))
     rows["bad"] = (random.random(8_000) < risk) * 1
     binrules.save(spec := binrules.fit(rows, "bad", pairs=1), project)
     (pair,) = (each.name for each in spec.features if each.is_pair)
-    tab = Tab(start(rows).url)
+    rows.to_csv("loans.csv", index=False)
+    tab = Tab(start().url)
     assert len(tab.columns()) >= 2
     assert "is a pair" in tab.show(view="feature", feature=pair).text_content()
     assert "CASE" in tab.show(view="card", feature=pair).get_element_by_id("source").text
     tab.edit("drop", pair)
     tab.act("save")
     assert [each.name for each in binrules.load(project).features] == ["a", "b"]
+    assert tab.columns()[pair][1].startswith(f"{pair} pair")
+    assert tab.show(view="feature", feature=pair).get_element_by_id("put-back") is not None
+    tab.edit("add", pair)
+    assert_saved_as_by_commands(tab, cli)
+    assert lower(binrules.load(project)).fingerprint == lower(spec).fingerprint
+    assert not binrules.load(project).evidence.dropped
 
 
 def test_points_that_were_saved_without_a_refit_stay_so(tab, cli):
@@ -196,8 +212,8 @@ def test_numbers_are_binned_again_as_categories(tab, cli):
     tab.edit("add", "late_payments")
     tab.edit("rebin", "late_payments", settings={"kind": "categorical"})
     tab.edit("regroup", "late_payments", 0, 2)
-    assert "0, 2" in [row[1] for row in tab.table("late_payments")]
     assert_saved_as_by_commands(tab, cli)
+    assert (0, 2) in [each.values for each in binrules.load("card.json").features[-1].bins]
 
 
 def test_more_than_two_classes_are_refused_by_name(project, start):
@@ -216,7 +232,7 @@ def test_the_fine_classes_hold_every_training_row_and_the_stops_are_round(tab):
         assert sum(sizes) == rows
         assert min(sizes) >= 5
     plot = tab.show(view="feature", feature="income").get_element_by_id("plot")
-    assert {each % 100 for each, _ in json.loads(plot.get("data-stops"))} == {0}
+    assert {each % 100 for each, *_ in json.loads(plot.get("data-stops"))} == {0}
 
 
 def test_the_intervals_are_wilsons():
@@ -263,6 +279,46 @@ def test_no_row_and_no_rare_category_reaches_the_page(project, start):
     pages += [tab.show(), tab.show(view="card"), tab.show(view="save")]
     for page in pages:
         assert not re.search(r"2025-\d{5}|example\.org|a secret", html.tostring(page).decode())
+
+
+def test_no_message_quotes_a_cell(project, start, cli):
+    count = np.arange(len(ROWS))
+    odd = {
+        "unclear": [f"{each % 9 + 1}.777" for each in count],
+        "lists": np.where(count % 2, "1,2", "3"),
+        "zeros": [f"0777{each % 7}" for each in count],
+        "twins": np.select([count == 0, count == 1], ["Dr 777", "dr 777"], ROWS.housing),
+        "days": np.where(count == 0, "777", ROWS.opened.astype(str)),
+    }
+    rows = ROWS[["late_payments", "opened", "bad"]].assign(**odd)
+    rows.to_csv("loans.csv", index=False, sep="\t")
+    binrules.save(binrules.fit("loans.csv", "bad", features=["late_payments"]), project)
+    tab = Tab(start().url)
+    said = [row[1] for row in tab.columns().values()]
+    for name in odd:
+        answer = tab.ask("edit", operation={"action": "add", "feature": name})
+        said += (
+            tab.read(answer).xpath("//*[@id='notices']/p/text()")
+            if answer.is_success
+            else [answer.text]
+        )
+    said.append(tab.http.get("formula", params={"formula": "days_between(opened, days)"}).text)
+    for cause in ("decimal mark", "leading zero", "two spellings", "must be dates"):
+        assert cause in " ".join(said)
+    assert "777" not in " ".join(said)
+    assert_saved_as_by_commands(tab, cli)
+
+
+def test_a_databases_own_words_stay_out_of_the_page(project, start):
+    duckdb.execute(
+        "ATTACH 'loans.duckdb' AS own; CREATE TABLE own.loans AS FROM 'loans.csv'; DETACH own"
+    )
+    binrules.save(binrules.fit(ROWS, "bad", features=["income"]), project)
+    query = "SELECT *, CAST(id AS INTEGER) AS broken FROM loans"
+    table = binrules.DatabaseTable("duckdb:///loans.duckdb", query=query)
+    refusal = Tab(start(table).url).ask("edit", operation={"action": "add", "feature": "broken"})
+    assert "ConversionException" in refusal.text
+    assert "2025-" not in refusal.text
 
 
 def test_a_failing_gate_stops_a_save_until_it_is_accepted(project, start):
@@ -356,12 +412,13 @@ def test_only_its_own_page_at_its_secret_address_is_answered(tab):
 
 def test_the_command_fits_an_absent_spec_and_prints_its_address(project, cli):
     assert "give --target or --recipe" in cli("ui", "new.json", "loans.csv").err
-    arguments = ["ui", "new.json", "loans.csv", "--target", "bad", "--no-browser"]
+    options = ["--target", "bad", "--exclude", "age", "--set", "income.max_bins=3"]
+    arguments = ["ui", "new.json", "loans.csv", *options, "--no-browser"]
     command = [sys.executable, "-m", "binrules", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert Tab(server.stdout.readline().strip()).table("income")
         finally:
             server.terminate()
-    cli("fit", "loans.csv", "--target", "bad", "-o", "same.json")
+    cli("fit", "loans.csv", *options, "-o", "same.json")
     assert Path("new.json").read_bytes() == Path("same.json").read_bytes()

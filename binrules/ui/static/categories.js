@@ -25,10 +25,11 @@ function operation(values, to) {
   return { ...JSON.parse(byId("groups").dataset.operation ?? "{}"), values, to };
 }
 
-/** @param {string | undefined} to */
-function highlight(to) {
-  for (const each of all("[data-to]")) each.classList.toggle("target", each.dataset.to === to);
+function highlight() {
+  for (const row of all("[data-to]")) row.classList.toggle("target", row.dataset.to === drag?.over);
 }
+
+document.addEventListener("updated", highlight);
 
 document.addEventListener("dragstart", (event) => {
   const own = around(event, ".chip")?.querySelector("input");
@@ -46,7 +47,7 @@ document.addEventListener("dragover", (event) => {
   event.preventDefault();
   if (to === drag.over) return;
   drag.over = to;
-  highlight(to);
+  highlight();
   follow("preview", operation(drag.values, to));
 });
 
@@ -56,8 +57,8 @@ document.addEventListener("drop", async (event) => {
   event.preventDefault();
   const asked = { verb: "edit", operation: operation(drag.values, to) };
   drag = null;
-  highlight(undefined);
-  if (await act(asked, all("#groups .error")[0])) {
+  highlight();
+  if (await act(asked, byId("bins-error"))) {
     /** @type {HTMLFormElement | null} */ (document.querySelector("#groups"))?.reset();
   } else follow("screen");
 });

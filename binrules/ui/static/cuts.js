@@ -3,7 +3,7 @@
 import { all, around, byId } from "./dom.js";
 import { act, follow, isChanging } from "./server.js";
 
-/** @typedef {[value: number, position: number]} Stop */
+/** @typedef {[value: number, position: number, label: string]} Stop */
 
 /**
  * The cut that is being moved, the stops between its neighbours, and the one that it is at.
@@ -89,7 +89,7 @@ function drawMove() {
   const stop = move?.stops[move.at];
   if (!move || !stop) return;
   move.handle.style.left = `${stop[1]}%`;
-  move.handle.firstElementChild?.replaceChildren(String(stop[0]));
+  move.handle.firstElementChild?.replaceChildren(stop[2]);
 }
 
 /** @param {boolean} keeps */
@@ -144,7 +144,7 @@ document.addEventListener("pointermove", (event) => {
   if (!ghost) return;
   ghost.hidden = !split;
   ghost.style.left = `${split?.[1]}%`;
-  ghost.firstElementChild?.replaceChildren(`Split at ${split?.[0]}`);
+  ghost.firstElementChild?.replaceChildren(`Split at ${split?.[2]}`);
 });
 
 document.addEventListener("pointerup", () => grabbedAt !== null && finish(true));

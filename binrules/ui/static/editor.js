@@ -3,9 +3,10 @@
 import { isDraggingCategories } from "./categories.js";
 import { isMovingCut } from "./cuts.js";
 import { all, around, byId } from "./dom.js";
-import { act, follow, isChanging, refresh, visit, watch } from "./server.js";
+import { act, follow, isChanging, judgeFormula, refresh, visit, watch } from "./server.js";
 
 const TYPED_IN = "input:not([type=checkbox], [type=range]), select";
+const TYPING_PAUSE_MS = 400;
 
 /**
  * Returns the address with some of its parts changed.
@@ -106,8 +107,25 @@ document.addEventListener("change", (event) => {
   if (field.form && "auto" in field.form.dataset) submit(field.form, null);
 });
 
+let keystrokes = 0;
+
+/**
+ * Checks a derived feature once the typing pauses.
+ * @param {HTMLFormElement} form
+ */
+function checkAsTyped(form) {
+  const [keystroke, fields] = [++keystrokes, fieldsOf(form, null)];
+  const errors = /** @type {Element} */ (form.querySelector(".error"));
+  const isWanted = () => keystroke === keystrokes && form.isConnected;
+  byId("verdict").hidden = true;
+  if (!fields.formula) return errors.replaceChildren();
+  const place = placeWith({ feature: "", ...fields });
+  setTimeout(() => isWanted() && judgeFormula(place, errors, isWanted), TYPING_PAUSE_MS);
+}
+
 document.addEventListener("input", (event) => {
   const field = /** @type {HTMLInputElement} */ (event.target);
+  if (field.form?.id === "derive") checkAsTyped(field.form);
   const key = field.dataset.place;
   if (!key) return;
   history.replaceState(null, "", placeWith({ [key]: field.value }));

@@ -174,6 +174,20 @@ export function follow(route, body) {
 }
 
 /**
+ * Shows the verdict on a formula, unless it has been typed over by the time of its turn.
+ * @param {string} place
+ * @param {Element} errors
+ * @param {() => boolean} isWanted
+ */
+export function judgeFormula(place, errors, isWanted) {
+  inTurn(async () => {
+    if (!isWanted()) return;
+    errors.textContent = "";
+    update(await ask("formula", undefined, place));
+  }, errors);
+}
+
+/**
  * Notices a change that another tab or program makes, unless the user `isOccupied`.
  * @param {() => boolean} isOccupied
  */
@@ -182,7 +196,8 @@ export function watch(isOccupied) {
     if (waiting || document.hidden) return;
     const status = await ask("status").then(JSON.parse, () => alert(UNREACHABLE));
     if (status && status.stamp !== byId("screen").dataset.stamp && !waiting && !isOccupied()) {
-      refresh();
+      // An alert about the file as it was is out of date, unless it holds a change to apply.
+      if ((await refresh()) && byId("retry").hidden) byId("alert").hidden = true;
     }
   }, POLL_MS);
 }
