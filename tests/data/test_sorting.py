@@ -40,7 +40,18 @@ def test_sums_are_the_exact_ones_in_any_order(spread):
         assert sum_by_cell(cells[order], figures[order], 6).tolist() == exact
 
 
-@pytest.mark.parametrize("decimals", [1, 4, 6, 15])
+@pytest.mark.parametrize("odd", [None, np.nan, -0.0, 0.001, 0.005, 1e9, -np.inf])
+@pytest.mark.parametrize("row", [1, 69_999])
+def test_a_number_off_a_columns_even_steps_keeps_its_own_code(odd, row):
+    values = np.random.default_rng(0).integers(-900, 900, 70_000) / 100
+    if odd is not None:
+        values[row] = odd  # The sample skips these rows.
+    distinct, codes = factorize(values)
+    assert np.array_equal(distinct, np.unique(values[~np.isnan(values)]))
+    assert np.array_equal(np.append(np.nan, distinct)[codes], values, equal_nan=True)
+
+
+@pytest.mark.parametrize("decimals", [1, 3, 4, 6, 15])
 @pytest.mark.parametrize("target_kind", ["binary", "fraction"])
 def test_a_weighted_column_is_counted_by_value_however_tied(decimals, target_kind):
     random, rows = np.random.default_rng(decimals), 70_000

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules import losses
-from binrules.data.columns.arrays import code_type, ranked
+from binrules.data.columns.arrays import code_type
 from binrules.data.columns.cleanings import for_type
 from binrules.data.columns.table import ColumnType, Rows, Table
 from binrules.data.counts.distributions import Distribution, SortedRows, ValueCounts
 from binrules.data.counts.effective_rows import effective_number
 from binrules.data.counts.labelling import LabelSummary
 from binrules.data.counts.labels import Labels
-from binrules.data.counts.sorting import Groups, Positions, factorize, group_by_value, sum_by_cell
+from binrules.data.counts.sorting import Positions, Runs, factorize, listed, sum_by_cell
 from binrules.data.counts.tally import cross_count
 from binrules.errors import DataError
 from binrules.parallel import map_columns
@@ -229,7 +229,7 @@ class RowCounter(Counter):
             [np.count_nonzero(codes == at) for at in range(len(self.classes))], np.float64
         )
         if self.class_weights is None:
-            self.totals = self._count(np.zeros(self.rows, np.int8), 0)[0]
+            self.totals = self._count(np.zeros(self.rows, np.int8), 1)[0]
         else:
             self.totals = self.sizes * self.class_weights
 
@@ -293,10 +293,7 @@ class RowCounter(Counter):
         if weights is None or (
             self.is_weighted and not np.allclose(weights, self.row_weights, atol=0)
         ):
-            groups = group_by_value(self._kept(values))
-            distinct, (table, missing) = groups.distinct, self._count_groups(groups)
-            del groups  # Memory that is used again is far cheaper than fresh pages.
-            return ValueCounts(distinct, table, missing, self.row_weights)
+            return ValueCounts(*self._count_values(self._kept(values)), self.row_weights)
         values = np.ascontiguousarray(values)
         by_class = [rows if rows is None else _sorted(values, rows) for rows in self.class_rows]
         return SortedRows(_sorted(values, self.kept), by_class, weights)
@@ -309,7 +306,7 @@ class RowCounter(Counter):
         else:
             distinct, codes = factorize(self._kept(column))
             levels = distinct.tolist()
-        table = self._count(codes, len(levels))
+        table = self._count(codes, len(levels) + 1)
         rows = table.sum(axis=1)
         if self.is_weighted or self.labels.fractions is not None:
             rows = np.bincount(codes, minlength=len(table)).astype(np.float64)
@@ -329,35 +326,53 @@ class RowCounter(Counter):
     def _kept(self, column: NDArray[Any]) -> NDArray[Any]:
         return column if self.kept is None else look_up(np.ascontiguousarray(column), self.kept)
 
-    def _count_groups(self, groups: Groups) -> tuple[Floats, Floats]:
-        """Count each distinct value's rows by class, and then the missing ones."""
-        size, order = len(groups.distinct), groups.order
-        if order is None or size < _MOSTLY_DISTINCT * self.rows:
-            table = self._count(groups.codes, size, order)
-            return table[1:], table[0].copy()
+    def _count_values(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the distinct values, the weight of each by class, and that of the missing ones."""
+        if few := listed(values):
+            runs, counts = Runs(few[0]), self._count(few[1], len(few[0]))
+            table = np.array([np.bincount(runs.codes(), each) for each in counts.T], np.float64).T
+            return runs.distinct, table[1:], table[0].copy()
+        runs = Runs(values)
+        (missing,) = self._count(np.zeros(len(runs.gaps), np.int8), 1, runs.gaps)
+        return runs.distinct, self._count_runs(runs), missing
+
+    def _count_runs(self, runs: Runs) -> Floats:
+        """Count each run's rows by class."""
+        size, order, is_first = len(runs.distinct), runs.order, runs.is_first
+        if size < _MOSTLY_DISTINCT * len(order) or len(self.classes) != 2:
+            return self._count(is_first.cumsum(dtype=np.int32), size + 1, order)[1:]
+        if size == len(order):
+            return self._goods_and_bads(order)
         # Most values have one row, whose weight needs no adding.
-        present = np.count_nonzero(groups.codes)
-        codes, gaps = groups.codes[:present], order[present:]
-        repeats = np.flatnonzero(codes[1:] == codes[:-1]) + 1
-        firsts = np.delete(order[:present], repeats) if len(repeats) else order[:present]
-        table = self._weights_by_class.take(firsts, axis=1, mode="wrap").T
-        is_tied = np.zeros(present, np.bool_)
-        is_tied[repeats] = is_tied[repeats - 1] = True
-        tied = np.flatnonzero(is_tied)
-        shared, places = ranked(codes[tied])
-        table[shared - 1] = self._count(places + 1, len(shared), order[tied])[1:]
-        return table, self._count(np.zeros(len(gaps), np.int8), 0, gaps)[0]
+        table = self._goods_and_bads(order[is_first])
+        is_alone = is_first & np.append(is_first[1:], True)
+        tied = np.flatnonzero(~is_alone)
+        starts = np.flatnonzero(is_first[tied])
+        repeats_before = starts - np.arange(len(starts))
+        sums = self._count(is_first[tied].cumsum() - 1, len(starts), order[tied])
+        table[tied[starts] - repeats_before] = sums
+        return table
+
+    def _goods_and_bads(self, rows: Positions) -> Floats:
+        """Return the good and the bad weight of each of these rows."""
+        goods, bads = table = np.empty((2, len(rows)))
+        if self.labels.fractions is None:
+            self._signed_weights.take(rows, out=bads, mode="wrap")
+            np.maximum(bads, 0, out=goods)
+            np.subtract(goods, bads, out=bads)
+        else:
+            for part, own in zip(self.labels.parts, table, strict=True):
+                part.take(rows, out=own, mode="wrap")
+        return table.T
 
     @cached_property
-    def _weights_by_class(self) -> Floats:
-        """The weight that each row gives to each class, by class and then by row."""
-        labels = self.labels
-        if labels.fractions is not None:
-            return np.array(labels.parts)
-        return np.array([(labels.codes == at) * labels.weights for at in range(len(self.classes))])
+    def _signed_weights(self) -> Floats:
+        """The weights with those of bads negative, so that one fetch gives a row's class too."""
+        assert self.labels.weights is not None
+        return self.labels.weights * (1 - 2 * self.labels.codes)
 
     def _count(self, codes: NDArray[Any], size: int, order: Positions | None = None) -> Floats:
-        """Count by code and class. Code 0 is missing, and the levels count from 1.
+        """Count by code and class, for codes from 0 to `size` - 1.
 
         Given an `order`, the codes are those of the rows at these positions.
         """
@@ -365,7 +380,7 @@ class RowCounter(Counter):
         def ordered(column: NDArray[Any]) -> NDArray[Any]:
             return column if order is None else column.take(order, mode="wrap")
 
-        labels, size = self.labels, size + 1
+        labels = self.labels
         if labels.fractions is not None:
             return np.array([sum_by_cell(codes, ordered(each), size) for each in labels.parts]).T
         classes = ordered(labels.codes)

@@ -126,7 +126,8 @@ class ValueCounts(Distribution):
         edges = np.concatenate([[0], self.values.searchsorted(cuts, "right"), [len(self.values)]])
         filled = edges[:-1] < edges[1:]
         counts = np.zeros((len(cuts) + 1, self.table.shape[1]))
-        counts[filled] = np.add.reduceat(self.table, edges[:-1][filled])
+        for weights, sums in zip(self.table.T, counts.T, strict=True):
+            sums[filled] = np.add.reduceat(weights, edges[:-1][filled])
         return counts
 
     def without(self, codes: Sequence[float]) -> "ValueCounts":

@@ -5,18 +5,18 @@ minimum and standard error counts effective rows: a class's real rows, or fewer 
 vary. A `row_weights` array holds, for each class, the weight that one such row stands for.
 """
 
-from typing import Any
+from functools import reduce
+from operator import iadd
 
 import numpy as np
-from numpy.typing import NDArray
 
+from binrules.data.counts.sorting import blocks
 from binrules.stats import Floats, kish, significant
 
 # Sums of multiples of this are exact, so ties stay ties under any weights.
 _GRID = 2.0**-20
 # Rounding to this many digits removes the noise of adding weights in one order or another.
 _DIGITS = 8
-_BLOCK_LINES = 2**15  # So many stay in cache.
 
 
 def effective_number(rows: Floats, squared_shares: Floats) -> Floats:
@@ -40,11 +40,13 @@ def as_rows(weights: Floats, row_weights: Floats | float) -> Floats:
 
 def cumulative_rows(table: Floats, row_weights: Floats) -> Floats:
     """Return the effective rows before each line of a table of weights by class, and after all."""
-    rows = np.zeros(len(table) + 1)
-    for start in range(0, len(table), _BLOCK_LINES):
-        lines = table[start : start + _BLOCK_LINES]
-        steps: NDArray[Any] = np.rint(sum(map(np.divide, lines.T, row_weights * _GRID)))
+    rows = np.empty(len(table) + 1)
+    rows[0] = 0
+    for block in blocks(len(table)):
+        steps = reduce(iadd, map(np.divide, table[block].T, row_weights * _GRID))
+        np.rint(steps, out=steps)
         # Whole numbers are added up several times faster than doubles, as long as they fit.
         whole = steps.astype(np.int64) if steps.sum() < 2.0**62 else steps
-        rows[start + 1 : start + 1 + len(lines)] = whole.cumsum() * _GRID + rows[start]
+        through = np.multiply(whole.cumsum(out=whole), _GRID, out=rows[1:][block])
+        through += rows[block.start]
     return rows

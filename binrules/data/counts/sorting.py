@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,66 +14,94 @@ Positions = NDArray[np.int64]
 Codes = NDArray[np.int32]
 
 _HIGHEST = np.iinfo(np.int64).max
-_BLOCK_ROWS = 2**16  # A block stays in cache while it is worked on.
+_BLOCK_ROWS = 2**16
 # Hashing beats sorting up to about this many distinct values, which a sample can tell.
 _MOST_VALUES_TO_HASH = 15_000
+_MOST_VALUES_HASHED_QUICKLY = 500
 _SAMPLED_ROWS = 2**12
-_FEWEST_ROWS_TO_HASH = 2**16
+_FEWEST_ROWS_TO_LIST = 2**16
+_MOST_STEPS = 2**16 - 2  # With the lowest value and NaN, their positions fit in two bytes.
+# Adding to a sum waits for the last addition to it, so each of a few cells gets several sums.
+_MOST_CELLS_IN_LANES = 16
+_LANES = 8
 
 
-@dataclass(frozen=True)
-class Groups:
-    """A column's `distinct` numbers in order, and each row's place among them from 1, or 0 for NaN.
+class Runs:
+    """A column's rows in the order of their numbers, in which equal numbers form a run.
 
-    `codes` are those of the rows at the positions `order` or, without one, of the rows as they lie.
+    `order` has the positions of the rows with a number, and `gaps` those of the rows with NaN.
+    `is_first` marks the rows of `order` that start a run, and `distinct` has each run's number.
     """
 
-    distinct: Floats
-    codes: Codes
-    order: Positions | None = None
+    def __init__(self, values: Floats) -> None:
+        order, ascending = stable_order(values)
+        ascending = ascending[: ascending.searchsorted(np.inf, "right")]
+        self.order, self.gaps = order[: len(ascending)], order[len(ascending) :]
+        self.is_first = np.ones(len(ascending), np.bool_)
+        np.not_equal(ascending[1:], ascending[:-1], out=self.is_first[1:])
+        self.distinct = ascending if self.is_first.all() else ascending[self.is_first]
 
-    @property
-    def by_row(self) -> Codes:
-        """The codes of the rows as they lie."""
-        if self.order is None:
-            return self.codes
-        codes = np.empty_like(self.codes)
-        codes[self.order] = self.codes
+    def codes(self) -> Codes:
+        """Return the run of each row as it lies, from 1, or 0 for NaN."""
+        codes = np.zeros(len(self.order) + len(self.gaps), np.int32)
+        codes[self.order] = self.is_first.cumsum(dtype=np.int32)
         return codes
 
 
-def group_by_value(values: Floats) -> Groups:
-    """Group the rows by their number, in whichever order is quickest."""
-    if _has_few_values(values):
-        hashed = pa.array(values).dictionary_encode()
-        few = _group_by_sorting(np.asarray(hashed.dictionary))
-        return Groups(few.distinct, few.by_row.take(np.asarray(hashed.indices), mode="wrap"))
-    return _group_by_sorting(values)
-
-
 def factorize(values: Floats) -> tuple[Floats, Codes]:
-    """Return the distinct numbers in order, and each row's code as `Groups` has it."""
-    groups = group_by_value(np.asarray(values, np.float64))
-    return groups.distinct, groups.by_row
+    """Return the distinct numbers in order, and each row's place among them from 1 (NaN has 0)."""
+    values = np.asarray(values, np.float64)
+    if few := listed(values):
+        runs = Runs(few[0])
+        return runs.distinct, runs.codes().take(few[1], mode="wrap")
+    runs = Runs(values)
+    return runs.distinct, runs.codes()
 
 
-def _has_few_values(values: Floats) -> bool:
-    if len(values) < _FEWEST_ROWS_TO_HASH:
-        return False
-    rows = np.unique(values[:: len(values) // _SAMPLED_ROWS], return_counts=True)[1]
+def listed(values: Floats) -> tuple[Floats, NDArray[Any]] | None:
+    """Return a short list of numbers and each row's position in it, if that needs no sort.
+
+    The list is in no order, and may hold both zeros, and NaN many times.
+    """
+    if len(values) < _FEWEST_ROWS_TO_LIST:
+        return None
+    sampled, rows = np.unique(values[:: len(values) // _SAMPLED_ROWS], return_counts=True)
+    if len(sampled) > _MOST_VALUES_HASHED_QUICKLY and (found := _on_grid(values, sampled)):
+        return found
     once, twice = (np.count_nonzero(rows == times) for times in (1, 2))
     unseen = once * (once - 1) / (2 * (twice + 1))  # Chao's estimate.
-    return bool(len(rows) + unseen <= _MOST_VALUES_TO_HASH)
+    if len(rows) + unseen > _MOST_VALUES_TO_HASH:
+        return None
+    hashed = pa.array(values).dictionary_encode()
+    return np.asarray(hashed.dictionary), np.asarray(hashed.indices)
 
 
-def _group_by_sorting(values: Floats) -> Groups:
-    order, ascending = stable_order(values)
-    ascending = ascending[: ascending.searchsorted(np.inf, "right")]
-    is_new = np.ones(len(ascending), np.bool_)
-    np.not_equal(ascending[1:], ascending[:-1], out=is_new[1:])
-    codes = np.zeros(len(values), np.int32)
-    is_new.cumsum(out=codes[: len(ascending)])
-    return Groups(ascending if is_new.all() else ascending[is_new], codes, order)
+@np.errstate(all="ignore")
+def _on_grid(values: Floats, sampled: Floats) -> tuple[Floats, NDArray[Any]] | None:
+    """List evenly spaced numbers, such as prices, by their steps from the lowest.
+
+    The step is the least between the `sampled` numbers, and must tell all the others apart.
+    """
+    sampled = sampled[~np.isnan(sampled)]
+    step = np.diff(sampled).min()
+    if not (sampled[-1] - sampled[0]) / step < _MOST_STEPS:
+        return None
+    lowest = np.fmin.reduce(values)
+    if not (steps := (np.fmax.reduce(values) - lowest) / step) < _MOST_STEPS:
+        return None
+    numbers, positions = np.full(round(steps) + 2, np.nan), np.empty(len(values), np.uint16)
+    for block in blocks(len(values)):
+        own = values[block]
+        places = np.rint((own - lowest) / step)
+        np.putmask(places, own != own, len(numbers) - 1)
+        positions[block] = places = places.astype(np.intp)
+        new = np.flatnonzero(numbers.take(places, mode="wrap") != own)
+        places, own = places[new], own[new]
+        were_free = np.isnan(numbers[places]).all()
+        numbers[places] = own
+        if not (were_free and np.array_equal(numbers[places], own, equal_nan=True)):
+            return None
+    return numbers, positions
 
 
 def sum_by_cell(cells: NDArray[Any], figures: Floats, size: int) -> Floats:
@@ -84,17 +111,24 @@ def sum_by_cell(cells: NDArray[Any], figures: Floats, size: int) -> Floats:
     rounding of its sums to show. So the order of the rows doesn't reach the last digit.
     """
     above_any_sum = 2.0 ** math.frexp(figures.max(initial=0) * len(figures))[1]
-    sums, rests = np.zeros(size), np.zeros(size)
-    for block in _blocks(len(cells)):
+    lanes = _LANES if size <= _MOST_CELLS_IN_LANES else 1
+    sums, rests = np.zeros(lanes * size), np.zeros(lanes * size)
+    lane_starts = np.tile(np.arange(lanes) * size, _BLOCK_ROWS // lanes) if lanes > 1 else None
+    for block in blocks(len(cells)):
         places, coarse = cells[block].astype(np.intp), figures[block] + above_any_sum
+        if lane_starts is not None:
+            places += lane_starts[: len(places)]
         coarse -= above_any_sum
         np.add.at(sums, places, coarse)
-        np.add.at(rests, places, figures[block] - coarse)
+        np.add.at(rests, places, np.subtract(figures[block], coarse, out=coarse))
+    if lanes > 1:
+        sums, rests = (each.reshape(lanes, size).sum(axis=0) for each in (sums, rests))
     sums += rests
     return sums
 
 
-def _blocks(rows: int) -> Iterator[slice]:
+def blocks(rows: int) -> Iterator[slice]:
+    """Divide the rows into blocks that stay in cache."""
     return (slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS))
 
 
@@ -106,7 +140,7 @@ def stable_order(values: Floats) -> tuple[Positions, Floats]:
     """
     low_bits = (1 << len(values).bit_length()) - 1
     keys = np.arange(len(values), dtype=np.int64)
-    for block in _blocks(len(values)):
+    for block in blocks(len(values)):
         keys[block] |= _as_integers(values[block]) & ~low_bits
     keys.sort()
     order = keys & low_bits
