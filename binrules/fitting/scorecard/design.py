@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -16,14 +16,17 @@ from binrules.parallel import MOST_THREADS, map_columns
 from binrules.stats import Floats
 
 # A block of narrow rows stays in cache; wide rows need a longer one to keep BLAS busy.
-_BLOCK_CELLS = 2**18
+_BLOCK_CELLS = 2**19
 _FEWEST_BLOCK_ROWS = 2_048
-_COUNTED_BLOCK_ROWS = 2**15
+_COUNTED_BLOCK_CELLS = 2**20
+_COUNTED_BLOCK_ROWS = 2**15, 2**16  # The fewest and the most.
 # The table of two terms this large still stays in cache.
 _MOST_PAIRED_OUTCOMES = 128
 # So does the table of one term this large, which costs little beside its rows.
 _MOST_PACKED_OUTCOMES = 2**13
 _FEWEST_ROWS_PER_OUTCOME = 32
+# More packed positions than this are worked out for each block anew, to save their memory.
+_MOST_PACKED_CELLS_KEPT = 2**23
 # So many rows of each class give the information to within a few per cent.
 _FEWEST_THINNED_ROWS = 2**15
 _THINNED_ROWS_PER_COLUMN = 500
@@ -193,13 +196,15 @@ class Design:
     def _tightly_packed(self) -> "Design":
         """The same columns in the fewest terms, for work that never counts pairs of terms."""
         most = min(_MOST_PACKED_OUTCOMES, len(self.signs) // _FEWEST_ROWS_PER_OUTCOME)
-        return replace(self, terms=_packed(self.terms, most))
+        return replace(self, terms=_packed(self.terms, most, _MOST_PACKED_CELLS_KEPT))
 
     def _sum_over_blocks(self, work: "Callable[[_Columns, slice], tuple[Any, ...]]") -> list[Any]:
         """Add up each result of the work on each block, in an order that no thread can change."""
         width, rows = self.width, len(self.signs)
         kind: type[_Columns] = _Counted
-        longest = _COUNTED_BLOCK_ROWS
+        longest = int(
+            np.clip(_COUNTED_BLOCK_CELLS // max(len(self.terms), 1), *_COUNTED_BLOCK_ROWS)
+        )
         if width == 1 + len(self.terms):
             kind, longest = _Widened, max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS)
         count = math.ceil(rows / longest)
@@ -220,7 +225,7 @@ def _added(results: Iterator[Sequence[Any]]) -> list[Any]:
     return totals
 
 
-def _packed(terms: Sequence[Term], most_outcomes: int) -> list[Term]:
+def _packed(terms: Sequence[Term], most_outcomes: int, most_kept: float = math.inf) -> list[Term]:
     """Merge neighbours into terms of at most so many outcomes, with the same columns."""
     packs: list[list[Term]] = []
     outcomes = math.inf
@@ -231,20 +236,42 @@ def _packed(terms: Sequence[Term], most_outcomes: int) -> list[Term]:
             outcomes = term.basis.shape[1]
         packs[-1].append(term)
     rows = len(terms[0].positions) if terms else 0
-    return list(map_columns(partial(reduce, _merged), packs, rows))
+
+    def merged(pack: list[Term]) -> Term:
+        joint: Any = _JointPositions(pack)
+        basis = reduce(_joint_basis, (term.basis for term in pack))
+        return Term(joint[:] if rows * len(packs) <= most_kept else joint, basis)
+
+    return list(map_columns(merged, packs, rows))
 
 
-def _merged(first: Term, second: Term) -> Term:
-    """Return the term whose outcomes are the pairs of these two's."""
-    size, other = first.basis.shape[1], second.basis.shape[1]
-    basis = np.vstack([first.basis.repeat(other, axis=1), np.tile(second.basis, size)])
-    return Term(_cells(first.positions, second.positions, (size, other)), basis)
+@dataclass(frozen=True)
+class _JointPositions:
+    """Each row's position among the combinations of some terms' outcomes, found when sliced."""
+
+    terms: Sequence[Term]
+
+    @property
+    def size(self) -> int:
+        return math.prod(term.basis.shape[1] for term in self.terms)
+
+    def __getitem__(self, block: slice) -> NDArray[Any]:
+        if not (half := len(self.terms) // 2):
+            return self.terms[0].positions[block]
+        # By halves, so that most of the work is on single bytes.
+        first, second = _JointPositions(self.terms[:half]), _JointPositions(self.terms[half:])
+        return _cells(first[block], second[block], (first.size, second.size))
+
+
+def _joint_basis(first: Floats, second: Floats) -> Floats:
+    """Return the columns of two terms for each pair of their outcomes."""
+    return np.vstack([first.repeat(second.shape[1], axis=1), np.tile(second, first.shape[1])])
 
 
 def _cells(first: NDArray[Any], second: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
     """Return each row's cell in a flat table of this shape, in the narrowest type."""
-    cells = first.astype(np.min_scalar_type(math.prod(shape)))
-    cells *= shape[1]
+    narrow = np.min_scalar_type(math.prod(shape))
+    cells: NDArray[Any] = np.multiply(first, shape[1], dtype=narrow, casting="unsafe")
     np.add(cells, second, out=cells, casting="unsafe")
     return cells
 

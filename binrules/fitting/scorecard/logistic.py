@@ -118,12 +118,13 @@ def maximise(
     *,
     nearby: Likelihood | None = None,
     within: float = _TOLERANCE,
+    is_checked: bool = False,
 ) -> Solution:
     """Maximise the likelihood, holding the `bounded` coefficients at or above zero.
 
     `nearby` is the likelihood at `start`, whose information may be a guess. Given that, the
     information is only estimated for as long as the steps shrink fast, and so is no basis for
-    standard errors.
+    standard errors. A result that `is_checked` afterwards need only be likely to lie `within`.
     """
     prior_or_flat = prior or Prior(start, np.zeros((len(start), len(start))))
     centre, precision = prior_or_flat.centre, prior_or_flat.precision
@@ -143,6 +144,9 @@ def maximise(
         lengths.append(length := np.abs((goal - point) * reach).max())
         if length < within or (not nearby and lengths[-2] ** 2 < within / 10):
             return Solution(goal, information, converged=True)
+        # Estimated steps shrink at a steady rate, which tells how far this one falls short.
+        if is_checked and length**2 < within / 2 * lengths[-2] < np.inf:
+            return Solution(goal, information, converged=True)
         is_estimated = nearby and length < lengths[-5] / 10
         steps_left -= not is_estimated
         to_beat = (here.value - penalty(point)) * (1 + _ROUNDING)
@@ -159,9 +163,11 @@ def _maximise_from_guess(
     design: Design, start: Floats, bounded: NDArray[np.bool_], guess: Floats
 ) -> Solution:
     """Maximise the likelihood in cheap steps, given any multiple of about its information."""
-    nearby = design.likelihood(start, guess)
+    cheap = replace(design)  # What it packs for its steps is let go with it.
+    nearby = cheap.likelihood(start, guess)
     nearby = replace(nearby, information=guess * nearby.variance / guess[0, 0])
-    found = maximise(design, start, bounded, nearby=nearby)
+    found = maximise(cheap, start, bounded, nearby=nearby, is_checked=True)
+    del cheap
     # Standard errors need the exact information.
     return maximise(design, found.coefficients, bounded) if found.converged else found
 
