@@ -8,12 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from binrules.data.counts.distributions import ManyValueCounts, ValueCounts
 from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.sorting import factorize, stable_order, sum_by_cell
 from binrules.data.open import open_source
 
 NEIGHBOURS = st.integers(-40, 40).map(lambda steps: (-1) ** steps * (1 + steps * 2.0**-52))
-VALUES = st.lists(st.floats() | NEIGHBOURS | st.sampled_from([0.0, -0.0, -np.nan])).map(np.array)
+TINY = st.integers(-4, 4).map(lambda steps: steps * 5e-324)
+VALUES = st.lists(st.floats() | NEIGHBOURS | TINY | st.sampled_from([0.0, -0.0, -np.nan])).map(
+    np.array
+)
 
 
 @given(VALUES)
@@ -65,3 +69,19 @@ def test_a_weighted_column_is_counted_by_value_however_tied(decimals, target_kin
     assert np.array_equal(found.values, expected.index)
     assert np.allclose(found.table, expected, rtol=1e-13, atol=0)
     assert np.allclose(found.missing, parts[np.isnan(x)].sum(), rtol=1e-13, atol=0)
+
+
+@pytest.mark.parametrize("size", [1, 63, 64, 128, 1_000, 70_000])
+def test_stretches_of_values_give_the_answers_of_single_values(size):
+    random = np.random.default_rng(size)
+    values, is_bad = np.arange(size) / 2, random.random(size) < 0.1
+    table = np.column_stack([~is_bad, is_bad]) * random.uniform(0.5, 2, (size, 1))
+    given = values, table, np.zeros(2), np.array([1.3, 1.7])
+    plain, many = ValueCounts(*given), ManyValueCounts(*given)
+    assert many.rows == plain.rows
+    ranks = np.array([plain.ranks - 1e-7, plain.ranks, plain.ranks + 1e-7])[:, -2_000:]
+    assert np.array_equal(many.value_at(ranks), plain.value_at(ranks))
+    for count in (0, 3, 200):
+        cuts = np.sort(np.r_[random.integers(-2, 2 * size + 2, count) / 4, values[-1:][:count]])
+        assert np.array_equal(many.ranks_of(cuts), plain.ranks_of(cuts))
+        assert np.allclose(many.counts(cuts), plain.counts(cuts), rtol=1e-13, atol=0)

@@ -13,7 +13,7 @@ from binrules import losses
 from binrules.data.columns.arrays import code_type
 from binrules.data.columns.cleanings import for_type
 from binrules.data.columns.table import ColumnType, Rows, Table
-from binrules.data.counts.distributions import Distribution, SortedRows, ValueCounts
+from binrules.data.counts.distributions import Distribution, SortedRows, value_counts
 from binrules.data.counts.effective_rows import effective_number
 from binrules.data.counts.labelling import LabelSummary
 from binrules.data.counts.labels import Labels
@@ -293,7 +293,7 @@ class RowCounter(Counter):
         if weights is None or (
             self.is_weighted and not np.allclose(weights, self.row_weights, atol=0)
         ):
-            return ValueCounts(*self._count_values(self._kept(values)), self.row_weights)
+            return value_counts(*self._count_values(self._kept(values)), self.row_weights)
         values = np.ascontiguousarray(values)
         by_class = [rows if rows is None else _sorted(values, rows) for rows in self.class_rows]
         return SortedRows(_sorted(values, self.kept), by_class, weights)

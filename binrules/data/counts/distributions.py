@@ -8,8 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.data.counts.effective_rows import cumulative_rows
+from binrules.data.counts.effective_rows import rows_of
+from binrules.data.counts.sorting import blocks
 from binrules.stats import Floats
+
+# So many neighbouring values are added up once, as a stretch. It divides a block of rows.
+_STRETCH = 64
+# From this many distinct values, stretches are quicker.
+_MANY_VALUES = 2**16
 
 
 class Distribution(ABC):
@@ -90,15 +96,12 @@ class SortedRows(Distribution):
         return (cumulative[:, 1:] - cumulative[:, :-1]).T * self.row_weights
 
     def without(self, codes: Sequence[float]) -> "SortedRows":
-        ordered = np.sort(codes)
-
-        def rest(values: Floats) -> Floats:
-            starts = [0, *values.searchsorted(ordered, "right")]
-            stops = [*values.searchsorted(ordered, "left"), len(values)]
-            return np.concatenate([values[a:b] for a, b in zip(starts, stops, strict=True)])
-
-        by_class = [each if each is None else rest(each) for each in self.by_class]
-        remaining = SortedRows(rest(self.values), by_class, self.row_weights)
+        values, *by_class = (
+            each if each is None else _joined(each, _between(each, codes))
+            for each in (self.values, *self.by_class)
+        )
+        assert values is not None
+        remaining = SortedRows(values, by_class, self.row_weights)
         remaining.missing = self.missing
         return remaining
 
@@ -119,27 +122,78 @@ class ValueCounts(Distribution):
             missing,
             row_weights,
         )
-        self.ranks = cumulative_rows(table, row_weights)
+        self.ranks = np.concatenate([[0], self._steps().cumsum()])
         self.rows = float(self.ranks[-1])
 
+    def _steps(self) -> Floats:
+        """Return the rows from each of `ranks` to the next."""
+        return rows_of(self.table, self.row_weights)
+
     def counts(self, cuts: Floats) -> Floats:
-        edges = np.concatenate([[0], self.values.searchsorted(cuts, "right"), [len(self.values)]])
-        filled = edges[:-1] < edges[1:]
-        counts = np.zeros((len(cuts) + 1, self.table.shape[1]))
-        for weights, sums in zip(self.table.T, counts.T, strict=True):
-            sums[filled] = np.add.reduceat(weights, edges[:-1][filled])
-        return counts
+        return _sums_between(self.table, self.values.searchsorted(cuts, "right"))
+
+    def distinct(self, limit: int) -> Floats | None:
+        return self.values.copy() if len(self.values) <= limit else None
 
     def without(self, codes: Sequence[float]) -> "ValueCounts":
-        kept = ~np.isin(self.values, codes)
-        return ValueCounts(self.values[kept], self.table[kept], self.missing, self.row_weights)
+        kept = _between(self.values, codes)
+        values, table = _joined(self.values, kept), _joined(self.table.T, kept).T
+        return value_counts(values, table, self.missing, self.row_weights)
 
     def value_at(self, ranks: Floats) -> Floats:
         return self.values.take(self.ranks.searchsorted(ranks) - 1, mode="clip")
 
     def ranks_of(self, values: Floats) -> tuple[Floats, Floats]:
-        below = self.ranks[self.values.searchsorted(values, "left")]
-        return below, self.ranks[self.values.searchsorted(values, "right")]
+        below = self._rows_before(self.values.searchsorted(values, "left"))
+        return below, self._rows_before(self.values.searchsorted(values, "right"))
+
+    def _rows_before(self, places: NDArray[np.intp]) -> Floats:
+        return self.ranks[places]
+
+
+class ManyValueCounts(ValueCounts):
+    """So many values that only stretches of them have `ranks`, and an answer looks into a few."""
+
+    def __init__(self, values: Floats, table: Floats, missing: Floats, row_weights: Floats) -> None:
+        super().__init__(values, table, missing, row_weights)
+        self.stretches = np.column_stack([_by_stretch(weights) for weights in table.T])
+
+    def _steps(self) -> Floats:
+        rows = (rows_of(self.table[block], self.row_weights) for block in blocks(len(self.table)))
+        return np.concatenate(list(map(_by_stretch, rows)))
+
+    def counts(self, cuts: Floats) -> Floats:
+        edges = self.values.searchsorted(cuts, "right")
+        places = _places_in(np.unique(edges // _STRETCH)).ravel()
+        places = places[places < len(self.values)]
+        uncut = self.stretches.copy()
+        uncut[places[::_STRETCH] // _STRETCH] = 0
+        in_cut = _sums_between(self.table[places], places.searchsorted(edges))
+        return in_cut + _sums_between(uncut, edges // _STRETCH)
+
+    def value_at(self, ranks: Floats) -> Floats:
+        stretches = (self.ranks.searchsorted(ranks) - 1).clip(0, len(self.ranks) - 1)
+        passed = (self._ranks_in(stretches)[..., 1:] < ranks[..., None]).sum(axis=-1)
+        found: Floats = self.values.take(stretches * _STRETCH + passed, mode="clip")
+        return found
+
+    def _rows_before(self, places: NDArray[np.intp]) -> Floats:
+        stretches, within = np.divmod(places, _STRETCH)
+        return np.take_along_axis(self._ranks_in(stretches), within[..., None], -1)[..., 0]
+
+    def _ranks_in(self, stretches: NDArray[np.intp]) -> Floats:
+        """Return the rows before each value of these stretches, and after the last."""
+        places = np.minimum(_places_in(stretches), len(self.values) - 1)
+        steps = rows_of(self.table[places], self.row_weights)
+        return np.concatenate([self.ranks[stretches][..., None], steps], -1).cumsum(axis=-1)
+
+
+def value_counts(
+    values: Floats, table: Floats, missing: Floats, row_weights: Floats
+) -> ValueCounts:
+    """Return the kind of counts that answers soonest for this many values."""
+    kind = ValueCounts if len(values) < _MANY_VALUES else ManyValueCounts
+    return kind(values, table, missing, row_weights)
 
 
 class RangeCounts(ValueCounts):
@@ -168,6 +222,34 @@ class RangeCounts(ValueCounts):
         kept = ~np.isin(self.values, codes)
         ranges = self.lows[kept], self.values[kept], self.table[kept]
         return RangeCounts(*ranges, self.missing, self.row_weights)
+
+
+def _by_stretch(figures: Floats) -> Floats:
+    return np.add.reduceat(figures, np.arange(0, len(figures), _STRETCH))
+
+
+def _places_in(stretches: NDArray[np.intp]) -> NDArray[np.intp]:
+    return stretches[..., None] * _STRETCH + np.arange(_STRETCH)
+
+
+def _sums_between(table: Floats, edges: NDArray[np.intp]) -> Floats:
+    """Add up a table's lines before the first of these ascending places, and from each on."""
+    edges = np.concatenate([[0], edges, [len(table)]])
+    filled = edges[:-1] < edges[1:]
+    sums = np.zeros((len(filled), table.shape[1]))
+    sums[filled] = np.add.reduceat(table, edges[:-1][filled])
+    return sums
+
+
+def _between(ascending: Floats, codes: Sequence[float]) -> list[slice]:
+    """Return the parts of the values that equal none of the codes."""
+    ordered = np.sort(codes)
+    starts = [0, *ascending.searchsorted(ordered, "right")]
+    return list(map(slice, starts, [*ascending.searchsorted(ordered, "left"), len(ascending)]))
+
+
+def _joined(array: Floats, parts: Sequence[slice]) -> Floats:
+    return np.concatenate([array[..., part] for part in parts], axis=-1)
 
 
 def _without_nan(ascending: Floats) -> Floats:

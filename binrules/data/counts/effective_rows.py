@@ -10,7 +10,6 @@ from operator import iadd
 
 import numpy as np
 
-from binrules.data.counts.sorting import blocks
 from binrules.stats import Floats, kish, significant
 
 # Sums of multiples of this are exact, so ties stay ties under any weights.
@@ -38,15 +37,9 @@ def as_rows(weights: Floats, row_weights: Floats | float) -> Floats:
     return rows
 
 
-def cumulative_rows(table: Floats, row_weights: Floats) -> Floats:
-    """Return the effective rows before each line of a table of weights by class, and after all."""
-    rows = np.empty(len(table) + 1)
-    rows[0] = 0
-    for block in blocks(len(table)):
-        steps = reduce(iadd, map(np.divide, table[block].T, row_weights * _GRID))
-        np.rint(steps, out=steps)
-        # Whole numbers are added up several times faster than doubles, as long as they fit.
-        whole = steps.astype(np.int64) if steps.sum() < 2.0**62 else steps
-        through = np.multiply(whole.cumsum(out=whole), _GRID, out=rows[1:][block])
-        through += rows[block.start]
+def rows_of(table: Floats, row_weights: Floats) -> Floats:
+    """Return the effective rows of all classes together, from weights whose last axis is theirs."""
+    rows: Floats = reduce(iadd, map(np.divide, table.T, row_weights * _GRID)).T
+    np.rint(rows, out=rows)
+    rows *= _GRID
     return rows

@@ -143,10 +143,13 @@ def stable_order(values: Floats) -> tuple[Positions, Floats]:
     for block in blocks(len(values)):
         keys[block] |= _as_integers(values[block]) & ~low_bits
     keys.sort()
-    order = keys & low_bits
+    order = np.bitwise_and(keys, low_bits, out=keys)
     ascending = values.take(order, mode="wrap")
-    if len(shared := np.unique(keys[1:][ascending[1:] < ascending[:-1]] & ~low_bits)):
-        starts, stops = keys.searchsorted(shared), keys.searchsorted(shared | low_bits, "right")
+    if len(misplaced := ascending[1:][ascending[1:] < ascending[:-1]]):
+        shared = np.unique(_as_integers(misplaced) & ~low_bits)
+        starts, stops = ascending.searchsorted(
+            _as_doubles(np.array([shared, shared + low_bits + 1]))
+        )
         sizes = stops - starts
         rows = np.arange(sizes.sum()) + (stops - sizes.cumsum()).repeat(sizes)
         moves = rows[ascending[rows].argsort(kind="stable")]
@@ -160,3 +163,8 @@ def _as_integers(values: Floats) -> Positions:
     bits ^= (bits >> 63) & _HIGHEST  # Negative doubles ascend as their bits descend.
     np.putmask(bits, values != values, _HIGHEST)
     return bits
+
+
+def _as_doubles(integers: Positions) -> Floats:
+    """Undo `_as_integers`."""
+    return (integers ^ ((integers >> 63) & _HIGHEST)).view(np.float64)
