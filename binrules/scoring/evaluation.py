@@ -1,6 +1,7 @@
 """A card over whole columns."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,7 @@ from binrules.rules import (
     outcome_value,
 )
 from binrules.scoring.columns import Columns, Numbers, Texts, blocks, merge_levels
+from binrules.scoring.joint import JointPositions, most_outcomes_for, packs_of
 from binrules.scoring.matching import Matcher, Positions, locate, look_up, renumbered
 from binrules.scoring.reasons import Ranking
 from binrules.scoring.values import read_value, with_derived
@@ -92,9 +94,16 @@ def score_at(card: Card, positions: Sequence[Positions], *, leaves: bool = False
     ends = (each.tree.leaves if leaves else each.outcomes for each in card.features)
     points = [np.array([each.points for each in own]) for own in ends]
     score = np.full(len(positions[0]), card.base_points)
+    # Only whole points give the same sum in any order.
+    most = most_outcomes_for(len(score)) if score.dtype.kind == "i" else 0
+    sizes = list(map(len, points))
+    packs = [
+        (reduce(np.add.outer, points[e]).ravel(), JointPositions(positions[e], sizes[e]))
+        for e in packs_of(sizes, most)
+    ]
 
     def add_up(block: slice) -> None:
-        for table, own in zip(points, positions, strict=True):
+        for table, own in packs:
             score[block] += look_up(table, own[block])
 
     list(map_columns(add_up, blocks(len(score)), len(score)))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from binrules.losses import squared_errors
 from binrules.parallel import MOST_THREADS, map_columns
+from binrules.scoring.joint import JointPositions, most_outcomes_for, packs_of
 from binrules.stats import Floats
 
 # A block of narrow rows stays in cache; wide rows need a longer one to keep BLAS busy.
@@ -22,9 +23,6 @@ _COUNTED_BLOCK_CELLS = 2**20
 _COUNTED_BLOCK_ROWS = 2**15, 2**16  # The fewest and the most.
 # The table of two terms this large still stays in cache.
 _MOST_PAIRED_OUTCOMES = 128
-# So does the table of one term this large, which costs little beside its rows.
-_MOST_PACKED_OUTCOMES = 2**13
-_FEWEST_ROWS_PER_OUTCOME = 32
 # More packed positions than this are worked out for each block anew, to save their memory.
 _MOST_PACKED_CELLS_KEPT = 2**23
 # So many rows of each class give the information to within a few per cent.
@@ -115,8 +113,12 @@ class Design:
         chosen = [each[:: math.ceil(len(each) / wanted)] for each in classes]
         sizes, rows = list(map(len, chosen)), np.concatenate(chosen)
         weights = np.divide(list(map(len, classes)), sizes).repeat(sizes)
+
+        def thin(term: Term) -> Term:
+            return Term(term.positions.take(rows), term.basis)
+
         return Design(
-            [Term(term.positions.take(rows), term.basis) for term in self.terms],
+            list(map_columns(thin, self.terms, len(self.signs))),
             self.signs[rows],
             weights if self.weights is None else weights * self.weights[rows],
             None if self.offset is None else self.offset[rows],
@@ -172,14 +174,16 @@ class Design:
                 margins += self.offset[block]
             margins *= signs
             np.maximum(margins, -_LONGEST_ODDS, out=margins)
-            miss = np.exp(-margins)  # So far, the odds against the row's class.
-            hit = 1 / (1 + miss)
+            miss, hit = -margins, np.empty_like(margins)
+            np.exp(miss, out=miss)  # So far, the odds against the row's class.
+            np.divide(1, np.add(1, miss, out=hit), out=hit)
             miss *= hit
             values, weights = np.log(hit), 1.0 if self.weights is None else self.weights[block]
             if self.weights is not None:
                 miss *= weights
                 values *= weights
-            value, residuals = values.sum(), miss * signs
+            value = values.sum()
+            residuals = np.multiply(miss, signs, out=values)
             if self.fractions is not None:
                 bads = self.fractions[block] * weights
                 value -= bads @ margins
@@ -195,7 +199,7 @@ class Design:
     @cached_property
     def _tightly_packed(self) -> "Design":
         """The same columns in the fewest terms, for work that never counts pairs of terms."""
-        most = min(_MOST_PACKED_OUTCOMES, len(self.signs) // _FEWEST_ROWS_PER_OUTCOME)
+        most = most_outcomes_for(len(self.signs))
         return replace(self, terms=_packed(self.terms, most, _MOST_PACKED_CELLS_KEPT))
 
     def _sum_over_blocks(self, work: "Callable[[_Columns, slice], tuple[Any, ...]]") -> list[Any]:
@@ -227,53 +231,20 @@ def _added(results: Iterator[Sequence[Any]]) -> list[Any]:
 
 def _packed(terms: Sequence[Term], most_outcomes: int, most_kept: float = math.inf) -> list[Term]:
     """Merge neighbours into terms of at most so many outcomes, with the same columns."""
-    packs: list[list[Term]] = []
-    outcomes = math.inf
-    for term in terms:
-        outcomes *= term.basis.shape[1]
-        if outcomes > most_outcomes:
-            packs.append([])
-            outcomes = term.basis.shape[1]
-        packs[-1].append(term)
-    rows = len(terms[0].positions) if terms else 0
+    sizes = [term.basis.shape[1] for term in terms]
+    packs, rows = packs_of(sizes, most_outcomes), len(terms[0].positions) if terms else 0
 
-    def merged(pack: list[Term]) -> Term:
-        joint: Any = _JointPositions(pack)
-        basis = reduce(_joint_basis, (term.basis for term in pack))
+    def merged(pack: slice) -> Term:
+        joint: Any = JointPositions([term.positions for term in terms[pack]], sizes[pack])
+        basis = reduce(_joint_basis, (term.basis for term in terms[pack]))
         return Term(joint[:] if rows * len(packs) <= most_kept else joint, basis)
 
     return list(map_columns(merged, packs, rows))
 
 
-@dataclass(frozen=True)
-class _JointPositions:
-    """Each row's position among the combinations of some terms' outcomes, found when sliced."""
-
-    terms: Sequence[Term]
-
-    @property
-    def size(self) -> int:
-        return math.prod(term.basis.shape[1] for term in self.terms)
-
-    def __getitem__(self, block: slice) -> NDArray[Any]:
-        if not (half := len(self.terms) // 2):
-            return self.terms[0].positions[block]
-        # By halves, so that most of the work is on single bytes.
-        first, second = _JointPositions(self.terms[:half]), _JointPositions(self.terms[half:])
-        return _cells(first[block], second[block], (first.size, second.size))
-
-
 def _joint_basis(first: Floats, second: Floats) -> Floats:
     """Return the columns of two terms for each pair of their outcomes."""
     return np.vstack([first.repeat(second.shape[1], axis=1), np.tile(second, first.shape[1])])
-
-
-def _cells(first: NDArray[Any], second: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
-    """Return each row's cell in a flat table of this shape, in the narrowest type."""
-    narrow = np.min_scalar_type(math.prod(shape))
-    cells: NDArray[Any] = np.multiply(first, shape[1], dtype=narrow, casting="unsafe")
-    np.add(cells, second, out=cells, casting="unsafe")
-    return cells
 
 
 def _sum_by(positions: NDArray[Any], weights: Floats | None, size: int) -> Floats:
@@ -343,7 +314,7 @@ class _Counted:
             products[place, place] = basis * _sum_by(positions, weights, size) @ basis.T
             for theirs, other, across in terms[:at]:
                 shape = (other.shape[1], size)
-                cells = _cells(theirs, positions, shape)
+                cells = JointPositions((theirs, positions), shape)[:]
                 table = _sum_by(cells, weights, math.prod(shape)).reshape(shape)
                 products[across, place] = other @ table @ basis.T
                 products[place, across] = products[across, place].T

@@ -10,7 +10,7 @@ from binrules.data.counts.samples import OutcomeRows, Sample
 from binrules.data.open import recorded_seed, weights_are_counts
 from binrules.errors import BinrulesError, Concern, DataError, hint, warn
 from binrules.evidence.baselines import with_fresh_baselines
-from binrules.evidence.binning import binnings
+from binrules.evidence.binning import Binning, binnings
 from binrules.evidence.draft import Draft
 from binrules.evidence.performance import record_performance
 from binrules.evidence.pins import hold_points, is_held
@@ -354,7 +354,8 @@ class _Fit:
 
     def _warnings(self, model: Regression, in_card: list[str]) -> list[StoredWarning]:
         warnings = []
-        if leaks := [sign for name in in_card if (sign := self._sign_of_leak(name))]:
+        own = binnings(self.spec, in_card) if in_card else []
+        if leaks := list(filter(None, map(self._sign_of_leak, own))):
             text = (
                 f"{'; '.join(leaks)}. "
                 "Exclude any feature that isn't known at the time of the decision."
@@ -373,11 +374,11 @@ class _Fit:
                 warnings.append(StoredWarning(Topic.REGRESSION, text))
         return warnings
 
-    def _sign_of_leak(self, name: str) -> str | None:
+    def _sign_of_leak(self, binning: Binning) -> str | None:
+        name = binning.name
         if (limit := self.options.leak_iv) is not None:
             return f"{name!r} has an IV above {limit}" if self.ivs[name] > limit > 0 else None
         assert self.spec.training is not None
-        (binning,) = binnings(self.spec, [name])
         sign = sign_of_leak(binning.known.effective_rows, self.spec.training.variance)
         return sign and f"{name!r} {sign}"
 

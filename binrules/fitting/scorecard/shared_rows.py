@@ -84,12 +84,15 @@ def find_shared(
 
 def _rows_together(design: Design, bins: Sequence[tuple[int, int]]) -> Floats:
     """Count the rows that each two bins have in common. A bin is a term and a position in it."""
+    if design.weights is None:
+        bits = np.array([np.packbits(design.terms[term].positions == at) for term, at in bins])
+        words = np.pad(bits, [(0, 0), (0, -bits.shape[1] % 8)]).view(np.uint64)
+        return np.array([np.bitwise_count(words & each).sum(axis=1) for each in words], np.float64)
     together = np.zeros((len(bins), len(bins)))
     for start in range(0, len(design.signs), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
         inside = np.array([design.terms[term].positions[block] == at for term, at in bins])
-        ones = inside.astype(np.float32)  # Sums of so few ones are exact.
-        together += (ones if design.weights is None else ones * design.weights[block]) @ ones.T
+        together += (inside * design.weights[block]) @ inside.T
     return together
 
 
