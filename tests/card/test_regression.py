@@ -223,6 +223,13 @@ def test_separation_is_found_in_a_large_design(shape, every):
     assert np.abs(found.coefficients).max() < 20
 
 
+def test_packing_each_block_anew_changes_no_bit(monkeypatch):
+    kept = regress(tall_or_wide(70_000, 12)[0], range(12))
+    monkeypatch.setattr("binrules.fitting.scorecard.design._MOST_PACKED_CELLS_KEPT", 0)
+    anew = regress(tall_or_wide(70_000, 12)[0], range(12))
+    assert anew.coefficients.tolist() == kept.coefficients.tolist()
+
+
 def test_the_number_of_threads_changes_no_bit(monkeypatch):
     found = set()
     for threads in (1, 3):
