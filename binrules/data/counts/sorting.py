@@ -1,20 +1,19 @@
 """Grouping rows by a column's value, and adding them up in a way that their order can't change."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from binrules.scoring.columns import BLOCK_ROWS, blocks
 from binrules.stats import Floats
 
 Positions = NDArray[np.int64]
 Codes = NDArray[np.int32]
 
 _HIGHEST = np.iinfo(np.int64).max
-_BLOCK_ROWS = 2**16
 # Hashing beats sorting up to about this many distinct values, which a sample can tell.
 _MOST_VALUES_TO_HASH = 15_000
 _MOST_VALUES_HASHED_QUICKLY = 500
@@ -113,7 +112,7 @@ def sum_by_cell(cells: NDArray[Any], figures: Floats, size: int) -> Floats:
     above_any_sum = 2.0 ** math.frexp(figures.max(initial=0) * len(figures))[1]
     lanes = _LANES if size <= _MOST_CELLS_IN_LANES else 1
     sums, rests = np.zeros(lanes * size), np.zeros(lanes * size)
-    lane_starts = np.tile(np.arange(lanes) * size, _BLOCK_ROWS // lanes) if lanes > 1 else None
+    lane_starts = np.tile(np.arange(lanes) * size, BLOCK_ROWS // lanes) if lanes > 1 else None
     for block in blocks(len(cells)):
         places, coarse = cells[block].astype(np.intp), figures[block] + above_any_sum
         if lane_starts is not None:
@@ -125,11 +124,6 @@ def sum_by_cell(cells: NDArray[Any], figures: Floats, size: int) -> Floats:
         sums, rests = (each.reshape(lanes, size).sum(axis=0) for each in (sums, rests))
     sums += rests
     return sums
-
-
-def blocks(rows: int) -> Iterator[slice]:
-    """Divide the rows into blocks that stay in cache."""
-    return (slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS))
 
 
 def stable_order(values: Floats) -> tuple[Positions, Floats]:
