@@ -6,8 +6,9 @@ is several times faster than GROUP BY, and adds it to the groups so far.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import count
 
 import numpy as np
@@ -88,8 +89,7 @@ class _ColumnCounts:
         name, value_type = self.input.name, self.input.type
         raw = [BatchColumns(self.relation, None, each).read(name, value_type) for each in batches]
         for code, rows in enumerate(classes):
-            chosen = (column[own] for column, own in zip(raw, rows.by_batch, strict=True))
-            values = np.concatenate(list(map(self._as_numbers, chosen)))
+            values = np.concatenate(list(map(self._as_numbers, raw, rows.by_batch)))
             parts = self._groups[code]
             parts.append(self._grouped(values, rows.figures))
             # Waiting for a few times as many keeps both the memory and the merging in proportion.
@@ -109,7 +109,8 @@ class _ColumnCounts:
         is_pooled = np.zeros(len(rows), np.bool_)
         return Cells(keys, rows, weights, lows, highs, is_pooled, rows, fractions)
 
-    def _as_numbers(self, column: Column) -> Numbers:
+    def _as_numbers(self, column: Column, rows: Rows) -> Numbers:
+        column = column[rows] if isinstance(column, Texts) else column.take(rows, mode="wrap")
         column = clean(column, self.input.cleaning)
         if not isinstance(column, Texts):
             return column
@@ -173,10 +174,16 @@ def _count(
     def query(source: str) -> str:
         return f"SELECT {row.sql} FROM {source} t WHERE {chosen}"
 
-    for stretch in selection.relation.stretches(query, row.reads, beside):
+    def add(stretch: Stretch) -> None:
         by_class = list(_class_rows(stretch, classes))
-        add = partial(_ColumnCounts.add, batches=stretch.batches, classes=by_class)
-        list(map_columns(add, columns, len(stretch.chosen)))
+        list(map_columns(lambda e: e.add(stretch.batches, by_class), columns, len(stretch.chosen)))
+
+    with ThreadPoolExecutor(1) as pool:  # Each stretch is counted while the next is read.
+        adding = pool.submit(lambda: None)
+        for stretch in selection.relation.stretches(query, row.reads, beside):
+            adding.result()
+            adding = pool.submit(copy_context().run, add, stretch)
+        adding.result()
     counted = list(map_columns(lambda each: each.cells(selection), columns, MANY_ROWS))
     selection.check_rows(counted[0], [label])
     return counted

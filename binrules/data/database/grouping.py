@@ -98,12 +98,11 @@ class Cells:
     moments: Numbers | None = None
 
     def __getitem__(self, chosen: Any) -> "Cells":
-        figures = {
-            name: values[chosen]
-            for name, values in vars(self).items()
-            if name != "keys" and values is not None
-        }
-        return Cells([key[chosen] for key in self.keys], **figures)
+        figures = {k: v for k, v in vars(self).items() if k != "keys" and v is not None}
+        # Most are one and the same array, unless the rows have weights.
+        picked = {at: each[chosen] for at, each in {id(e): e for e in figures.values()}.items()}
+        keys = [key[chosen] for key in self.keys]
+        return Cells(keys, **{name: picked[id(each)] for name, each in figures.items()})
 
     def numbers(self, position: int) -> Numbers:
         key = self.keys[position]

@@ -231,9 +231,7 @@ class SqlSample(LabelledRows, Sample):
         cells = count_by(selection, [self.label, *keys])
         positions = []
         for at, pack in enumerate(packs, 1):
-            sizes = [len(each.outcomes) for each in pack]
-            digits = np.unravel_index(cells.codes(at), sizes)
-            positions += [each.astype(np.min_scalar_type(max(sizes))) for each in digits]
+            positions += tally.unpacked(cells.numbers(at), pack)
         if not is_drawn:
             return OutcomeRows(positions, self.labels_of(cells))
         if selection.fraction:

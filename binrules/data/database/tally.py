@@ -58,6 +58,16 @@ def packed_positions(
     return relation.computed_ahead(relation.spell(write, card), matchings, compute)
 
 
+def unpacked(packed: NDArray[Any], features: Sequence[FeatureRules]) -> list[Positions]:
+    """Return each feature's positions, from the numbers that `packed_positions` gave."""
+    rest, digits = packed.astype(np.uint32), []
+    for size in (len(each.outcomes) for each in reversed(features)):
+        higher = rest // size  # Several times faster than `divmod` or `unravel_index`.
+        digits.append((rest - higher * size).astype(np.min_scalar_type(size)))
+        rest = higher
+    return digits[::-1]
+
+
 def packs_of(features: Sequence[FeatureRules]) -> list[list[FeatureRules]]:
     """Divide the features into runs whose positions fit in one integer."""
     packs: list[list[FeatureRules]] = []

@@ -173,8 +173,8 @@ class TypedTable(FileTable):
         return self._labels.get(self.find(name))
 
     def stored(self, name: str) -> Stored:
-        cells = self.cells(name)
-        if self.declared.get(self.find(name)) == "text":
+        cells = self._read_column(name := self.find(name))
+        if self.declared.get(name) == "text":
             with suppress(pa.ArrowException):  # Lists and bytes are refused when they are read.
                 cells = cells.cast(pa.string())
         return ArrowColumn(cells)
