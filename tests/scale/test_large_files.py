@@ -155,6 +155,16 @@ def test_scores_come_from_the_bins_that_the_points_were_fitted_on(tmp_path, as_l
     assert "utilisation" in passes[-2]
 
 
+def test_a_file_that_grows_between_scans_is_refused(tmp_path, as_large):
+    path, spec = tmp_path / "loans.parquet", binrules.fit(LOANS, "bad")
+    LOANS[:900].to_parquet(path)
+    data = as_large(lambda: binrules.open_data(spec, path))
+    binrules.evaluate(spec, data)
+    LOANS.to_parquet(path)
+    with pytest.raises(binrules.DataError, match="The rows changed between two scans"):
+        binrules.monitor(spec, data)
+
+
 def test_a_fit_parses_text_twice_or_more_on_a_full_disk(tmp_path, as_large, monkeypatch):
     path, passes = tmp_path / "loans.csv", []
     LOANS.to_csv(path, index=False)

@@ -1,23 +1,26 @@
-"""The count tables from which bins are fitted, for rows that pass through this process.
+"""The counts of values and of bins, for rows that pass through this process.
 
 SQL says which rows count, with what class and weight. numpy sorts each stretch of a column, which
 is several times faster than GROUP BY, and adds it to the groups so far.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import count
 
 import numpy as np
 
 from binrules.data.columns.arrays import ranked
 from binrules.data.columns.table import Rows
+from binrules.data.counts.labels import Labels
 from binrules.data.counts.sorting import stable_order
-from binrules.data.database.counter import Question, SqlCounter
-from binrules.data.database.grouping import Cells, Selection, fetched_numbers
+from binrules.data.counts.tally import cross_count
+from binrules.data.database.counter import LabelledRows, Question, SqlCounter
+from binrules.data.database.grouping import Cells, Selection, fetched_key, fetched_numbers
 from binrules.data.database.relation import (
     SERIAL,
     BatchColumns,
@@ -162,17 +165,12 @@ def _count(
     selection: Selection, label: Key, classes: int, columns: Sequence[_ColumnCounts]
 ) -> list[Cells]:
     """Count the selected rows by their label and each column, in one scan."""
-    chosen = " AND ".join(each.sql for each in selection.conditions) or "TRUE"
     weight, fraction = selection.weight or Key("1"), selection.fraction or Key("0")
-    terms = [f"t.{SERIAL}", label.sql]
+    terms = [label]
     if selection.weight or selection.fraction:
         shares = "1", f"1 - ({fraction.sql})", fraction.sql  # The whole, the good and the bad.
-        terms += [f"({weight.sql}) * ({share})" for share in shares]
-    row = Key.built_on(", ".join(terms), label, weight, fraction, *selection.conditions)
+        terms += [Key.built_on(f"({weight.sql}) * ({each})", weight, fraction) for each in shares]
     beside = {alias for each in columns for alias in each.reads}
-
-    def query(source: str) -> str:
-        return f"SELECT {row.sql} FROM {source} t WHERE {chosen}"
 
     def add(stretch: Stretch) -> None:
         by_class = list(_class_rows(stretch, classes))
@@ -180,13 +178,60 @@ def _count(
 
     with ThreadPoolExecutor(1) as pool:  # Each stretch is counted while the next is read.
         adding = pool.submit(lambda: None)
-        for stretch in selection.relation.stretches(query, row.reads, beside):
+        for stretch in _stretches(selection, terms, beside):
             adding.result()
             adding = pool.submit(copy_context().run, add, stretch)
         adding.result()
     counted = list(map_columns(lambda each: each.cells(selection), columns, MANY_ROWS))
     selection.check_rows(counted[0], [label])
     return counted
+
+
+def count_leaves(
+    sample: LabelledRows,
+    keys: Sequence[tuple[Key, int]],
+    group: Key,
+    groups_of: Callable[[Column], Texts | None],
+) -> list[Numbers]:
+    """Return the weights by group, leaf and class, for keys of leaves that have these sizes."""
+    selection, dialect = sample.selection, sample.relation.dialect
+    terms = [group, sample.label, selection.weight or Key("1"), selection.fraction or Key("0")]
+
+    def counted(stretch: Stretch) -> list[Numbers]:
+        codes, weights, fractions = map(fetched_numbers, stretch.columns[1:])
+        labels = Labels(
+            codes.astype(np.int8),
+            sample.classes,
+            weights if selection.weight else None,
+            fractions=fractions if selection.fraction else None,
+        )
+        groups = groups_of(fetched_key(dialect, group, stretch.columns[0]))
+
+        def table(job: tuple[Key, int]) -> Numbers:
+            (alias,), size = job[0].reads, job[1]
+            leaves = np.concatenate([np.asarray(each.columns[alias]) for each in stretch.batches])
+            return cross_count(leaves.take(stretch.chosen), size, labels, groups)
+
+        return list(map_columns(table, keys, len(codes)))
+
+    beside = {alias for key, _ in keys for alias in key.reads}
+    tables = map(counted, _stretches(selection, terms, beside))
+    return reduce(lambda sums, more: list(map(np.add, sums, more)), tables)
+
+
+def _stretches(selection: Selection, terms: Sequence[Key], beside: Set[str]) -> Iterator[Stretch]:
+    """Yield the selected rows with these terms, and check that they are those of earlier scans."""
+    chosen = " AND ".join(each.sql for each in selection.conditions) or "TRUE"
+    listed = ", ".join([f"t.{SERIAL}", *(each.sql for each in terms)])
+    reads, rows = Key.built_on(listed, *terms, *selection.conditions).reads, 0
+
+    def query(source: str) -> str:
+        return f"SELECT {listed} FROM {source} t WHERE {chosen}"
+
+    for stretch in selection.relation.stretches(query, reads, beside):
+        rows += len(stretch.chosen)
+        yield stretch
+    selection.check_size(rows)
 
 
 def _class_rows(stretch: Stretch, classes: int) -> Iterator[_ClassRows]:

@@ -24,6 +24,7 @@ from binrules.data.columns.dates import is_dated as holds_dates
 from binrules.data.columns.names import Names, folded
 from binrules.data.columns.table import ColumnType, Table
 from binrules.data.database.connection import open_database
+from binrules.data.database.grouping import changed_rows
 from binrules.data.database.relation import (
     SERIAL,
     BatchColumns,
@@ -327,6 +328,8 @@ class FileRelation(Relation):
 
         def with_kept(piece: _Piece) -> tuple[_Piece, dict[str, Column]]:
             stop = piece.start + piece.rows
+            if any(stop > self._scratch.rows(alias) for alias in kept):
+                raise changed_rows(f"{piece.part} grew")
             return piece, {alias: self._scratch.get(alias, piece.start, stop) for alias in kept}
 
         def read(job: tuple[_Piece, dict[str, Column]]) -> StoredBatch:

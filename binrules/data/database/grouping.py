@@ -51,6 +51,11 @@ class Selection:
     def where(self, condition: Key) -> "Selection":
         return replace(self, conditions=(*self.conditions, condition), class_rows=())
 
+    def check_size(self, rows: int) -> None:
+        """Check that a scan found as many rows as the earlier ones."""
+        if self.class_rows and rows != sum(self.class_rows):
+            raise changed_rows(f"there were {sum(self.class_rows):,}, and then {rows:,}")
+
     def check_rows(self, cells: "Cells", shared: Sequence[Key], repeats: int = 1) -> None:
         """Check that a scan, which counted each row `repeats` times, found the earlier ones' rows.
 
@@ -58,8 +63,7 @@ class Selection:
         """
         if not (before := self.class_rows):
             return
-        if (now := int(cells.rows.sum()) // repeats) != sum(before):
-            raise changed_rows(f"there were {sum(before):,}, and then {now:,}")
+        self.check_size(int(cells.rows.sum()) // repeats)
         if self.label in shared[:1]:
             codes = cells.codes(0)
             found = [int(cells.rows[codes == code].sum()) // repeats for code in range(len(before))]
@@ -204,7 +208,9 @@ class _Scan:
             if self.is_pooling
             else np.zeros(len(rows), bool)
         )
-        keys = [self._read(key, columns[f"g_{at}"]) for at, key in enumerate(self.shared)]
+        keys = [
+            fetched_key(self.dialect, key, columns[f"g_{at}"]) for at, key in enumerate(self.shared)
+        ]
         keys += [fetched_numbers(columns["g_within"])] if "g_within" in columns else []
         cells = Cells(keys, rows, weights, lows, highs, pooled, squares)
         if self.selection.fraction:
@@ -227,7 +233,7 @@ class _Scan:
         found = []
         for each, start, stop in zip(self.tabulations, edges, edges[1:], strict=False):
             chosen = order[start:stop]
-            own = self._texts(texts.take(chosen)) if each.key.is_text else numbers[chosen]
+            own = _texts(self.dialect, texts.take(chosen)) if each.key.is_text else numbers[chosen]
             part = cells[chosen]
             found.append(replace(part, keys=[*part.keys, own]).ordered())
         return found
@@ -303,21 +309,22 @@ class _Scan:
             f"GROUP BY {', '.join(groups)}, m.g_pooled"
         )
 
-    def _read(self, key: Key, fetched: Any) -> Column:
-        return self._texts(_arrow(fetched)) if key.is_text else fetched_numbers(fetched)
 
-    def _texts(self, fetched: Any) -> Texts:
-        """Decode fetched text, which some dialects compare as bytes or with a mark at its end."""
-        distinct = ArrowColumn(pa.chunked_array(fetched)).distinct()
-        levels = [
-            (each if isinstance(each, str) else each.decode()).removesuffix(
-                self.dialect.texts.sentinel
-            )
-            for each in distinct.levels
-        ]
-        order = sorted(range(len(levels)), key=levels.__getitem__)
-        moves = np.append(np.argsort(order), -1)
-        return Texts(moves[distinct.codes], [levels[at] for at in order])
+def fetched_key(dialect: Dialect, key: Key, fetched: Any) -> Column:
+    """Convert the fetched values of a key to texts or to doubles."""
+    return _texts(dialect, _arrow(fetched)) if key.is_text else fetched_numbers(fetched)
+
+
+def _texts(dialect: Dialect, fetched: Any) -> Texts:
+    """Decode fetched text, which some dialects compare as bytes or with a mark at its end."""
+    distinct = ArrowColumn(pa.chunked_array(fetched)).distinct()
+    levels = [
+        (each if isinstance(each, str) else each.decode()).removesuffix(dialect.texts.sentinel)
+        for each in distinct.levels
+    ]
+    order = sorted(range(len(levels)), key=levels.__getitem__)
+    moves = np.append(np.argsort(order), -1)
+    return Texts(moves[distinct.codes], [levels[at] for at in order])
 
 
 def changed_rows(how: str) -> DataError:

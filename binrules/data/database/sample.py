@@ -36,6 +36,7 @@ from binrules.data.counts.samples import (
     Tallies,
     complete_groups,
 )
+from binrules.data.counts.sorting import factorize
 from binrules.data.counts.tally import (
     IdPair,
     Migration,
@@ -49,7 +50,7 @@ from binrules.data.database import tally
 from binrules.data.database.counter import LabelledRows, SqlCounter
 from binrules.data.database.derived import DerivedRelation
 from binrules.data.database.draws import rank_below
-from binrules.data.database.file_counter import FileCounter
+from binrules.data.database.file_counter import FileCounter, count_leaves
 from binrules.data.database.grouping import (
     Cells,
     Selection,
@@ -104,28 +105,29 @@ class SqlSample(LabelledRows, Sample):
             return extended.tallies(card, by_name, bins=bins, scores=scores)
         features, is_scored = card.features if bins else (), scores and card.has_points
         keys = [tally.leaf_position(self.relation, card, each) for each in features]
-        keys += [self._score(card)] if is_scored else []
+        sizes = [len(each.tree.leaves) for each in features]
         groups = _Groups(self.selection, grouping) if grouping else None
         shared = [self.label, groups.key] if groups else [self.label]
 
         def groups_of(cells: Cells) -> Texts | None:
-            return groups.of(cells) if groups else None
+            return groups.of(cells.keys[1]) if groups else None
 
-        selection, tabulations = (
-            replace(self.selection, sums_squares=is_scored),
-            [*map(Tabulation, keys)],
-        )
-        if is_scored and self.is_loss:
-            selection = replace(selection, sums_moments=True)
-            tabulations[-1] = Tabulation(keys[-1], within=percent_key(selection))
+        tables: list[Numbers] = []
+        if keys and self.size and self.relation.is_in_process:
+            by = (groups.key, groups.of) if groups else (Key("0"), lambda _: None)
+            tables, keys = count_leaves(self, list(zip(keys, sizes, strict=True)), *by), []
+        selection = replace(self.selection, sums_squares=is_scored)
+        tabulations = list(map(Tabulation, keys))
+        if is_scored:
+            selection = replace(selection, sums_moments=self.is_loss)
+            within = percent_key(selection) if self.is_loss else None
+            tabulations.append(Tabulation(self._score(card), within=within))
         counted = count_each(selection, shared, tabulations)
-        by_feature = [
-            Tally(
-                each,
-                cross_count(c.codes(-1), len(each.tree.leaves), self.labels_of(c), groups_of(c)),
-            )
-            for each, c in zip(features, counted, strict=False)
+        tables += [
+            cross_count(cells.codes(-1), size, self.labels_of(cells), groups_of(cells))
+            for cells, size in zip(counted[: len(keys)], sizes, strict=False)
         ]
+        by_feature = list(map(Tally, features, tables))
         by_score: Sequence[ScoreTable] = ()
         if is_scored:
             last = counted[-1]
@@ -156,7 +158,10 @@ class SqlSample(LabelledRows, Sample):
 
         def scored(cells: Cells) -> ScoreCells:
             rules = cells.numbers(3) if ruling else np.full(len(cells.rows), np.nan)
-            codes, counts = groups.of(cells).codes.astype(np.intp), by_class(cells, cells.weights)
+            codes, counts = (
+                groups.of(cells.keys[1]).codes.astype(np.intp),
+                by_class(cells, cells.weights),
+            )
             return ScoreCells(codes, rules, cells.numbers(2), counts)
 
         squares = by_class(whole, whole.squares)
@@ -313,12 +318,18 @@ class _Groups:
         self.names, self.rows = groups.levels, np.bincount(groups.codes, cells.rows)
         self._codes = dict(zip(_hashable(cells.keys[0]), groups.codes.tolist(), strict=True))
 
-    def of(self, cells: Cells) -> Texts:
-        """Return the group of each of the cells, whose second key is this one."""
-        values = _hashable(cells.keys[1])
-        if not self._codes.keys() >= set(values):
+    def of(self, column: Column) -> Texts:
+        """Return the group of each of these values of the key."""
+        values: list[Any]
+        if isinstance(column, Texts):
+            values, places = [*column.levels, None], column.codes
+        else:
+            distinct, places = factorize(column)
+            values = [None, *distinct.tolist()]
+        codes = np.array([self._codes.get(each, -1) for each in values]).take(places)
+        if (codes < 0).any():
             raise changed_rows(f"{self.by!r} gained a value")
-        return Texts(np.array([self._codes[each] for each in values]), self.names)
+        return Texts(codes, self.names)
 
 
 def _flag(condition: Key) -> Key:
