@@ -15,7 +15,7 @@ import binrules
 from binrules.data.database.file_relation import FileRelation
 from binrules.data.database.relation import Relation
 from binrules.data.database.sample import SqlSource
-from binrules.data.open import open_source
+from binrules.data.open import open_data, open_source
 from binrules.data.synthetic import loans
 from tests.scale.rows import RECIPE, awkward, frame, rounded, text
 
@@ -155,14 +155,21 @@ def test_scores_come_from_the_bins_that_the_points_were_fitted_on(tmp_path, as_l
     assert "utilisation" in passes[-2]
 
 
-def test_a_file_that_grows_between_scans_is_refused(tmp_path, as_large):
+def test_the_bins_of_a_file_that_was_rewritten_are_found_again(tmp_path, as_large):
     path, spec = tmp_path / "loans.parquet", binrules.fit(LOANS, "bad")
-    LOANS[:900].to_parquet(path)
-    data = as_large(lambda: binrules.open_data(spec, path))
-    binrules.evaluate(spec, data)
     LOANS.to_parquet(path)
-    with pytest.raises(binrules.DataError, match="The rows changed between two scans"):
-        binrules.monitor(spec, data)
+    data = as_large(lambda: open_data(spec, path))
+    before = binrules.monitor(spec, data).to_dict()
+    LOANS.assign(utilisation=0.5).to_parquet(path)
+    assert (
+        binrules.monitor(spec, data).to_dict() == binrules.monitor(spec, path).to_dict() != before
+    )
+
+
+def test_a_pattern_of_typed_files_is_kept_in_the_same_pieces(tmp_path, as_large):
+    LOANS.to_feather(path := tmp_path / "loans.feather")
+    in_batches = as_large(lambda: binrules.fit(f"{path}*", "bad", where="age > 22"))
+    assert text(in_batches) == text(binrules.fit(path, "bad", where="age > 22"))
 
 
 def test_a_fit_parses_text_twice_or_more_on_a_full_disk(tmp_path, as_large, monkeypatch):

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import accumulate
+from pathlib import Path
 from threading import Lock
 from typing import Any, Literal, cast
 
@@ -38,10 +39,10 @@ from binrules.data.database.relation import (
 from binrules.data.database.row_source import RowSource
 from binrules.data.database.scratch import Scratch
 from binrules.data.readers.data_file import DataFile
+from binrules.data.readers.decompression import reporting
 from binrules.data.readers.delimited import MANY_ROWS
 from binrules.data.readers.file_table import FileTable, Notes
 from binrules.data.readers.formats import (
-    TYPED,
     column_batches,
     declared_columns,
     format_of,
@@ -125,9 +126,10 @@ class FileRelation(Relation):
         self._matchings: dict[Key, tuple[str, Matching]] = {}
         self._numbers: dict[Key, _Number] = {}
         self._scratch = opened.enter_context(closing(Scratch()))
+        self._kept_versions = self._versions()
         self._sizes: list[int] = []  # The rows in each batch, once a scan has reached the end.
         # Leaves are always kept. Only a fit scans the same text often enough to repay a copy.
-        self._keeps_columns = card is None and {*map(format_of, self.parts)}.isdisjoint(TYPED)
+        self._keeps_columns = card is None and "parquet" not in map(format_of, self.parts)
 
     @property
     def reading(self) -> Sequence[str]:
@@ -273,10 +275,10 @@ class FileRelation(Relation):
         ) as batches:
             return next(batches)
 
-    def _batches(self, names: Sequence[str], width: int = 0) -> Iterator[_Piece]:
+    def _batches(self, names: Sequence[str], beside: int = 0) -> Iterator[_Piece]:
         sizes, start = [], 0
         for part in self.parts:
-            for batch in column_batches(part, self.card, self.cleanings, names, width):
+            for batch in column_batches(part, self.card, self.cleanings, names, beside):
                 if batch.footnotes and part not in self._noted:
                     self._noted.add(part)
                     warn(batch.footnotes)
@@ -285,11 +287,22 @@ class FileRelation(Relation):
                 start += batch.rows
         self._sizes = sizes
 
+    def _versions(self) -> list[tuple[int, int]]:
+        found = []
+        for part in self.parts:
+            with reporting(part):
+                status = Path(part).stat()
+            found.append((status.st_mtime_ns, status.st_size))
+        return found
+
     def _is_kept(self, alias: str) -> bool:
         return 0 < self._scratch.rows(alias) == sum(self._sizes)
 
     def _stored_batches(self, reads: Set[str], followed_by: Table | None) -> Iterator[StoredBatch]:
         """Yield the stored and the computed columns among `reads`, and those behind them."""
+        if (versions := self._versions()) != self._kept_versions:
+            self._scratch.forget()
+            self._kept_versions, self._sizes = versions, []
         numbers = [each for each in self._numbers.values() if each.alias in reads]
         leaves = {alias for each in numbers for alias in each.leaves}
         matchings = {alias: each for alias, each in self._matchings.values() if alias in leaves}
@@ -319,7 +332,7 @@ class FileRelation(Relation):
         kept: Set[str],
         then: Callable[[StoredBatch], StoredBatch],
     ) -> Iterator[StoredBatch]:
-        """Yield the `kept` columns with those of the files. Threads read them, and `then` go on."""
+        """Yield the `kept` columns with those of the files. Threads read them and apply `then`."""
         pieces: Iterable[_Piece]
         if self._keeps_columns and self._sizes and not unread:
             pieces = map(_Piece, accumulate(self._sizes, initial=0), self._sizes)

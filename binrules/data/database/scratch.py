@@ -48,6 +48,10 @@ class Scratch:
         joined: Column = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
         return joined[start - edges[first] : stop - edges[first]]
 
+    def forget(self) -> None:
+        self._edges.clear()
+        self._offsets.clear()
+
     def close(self) -> None:
         self._file.close()
 

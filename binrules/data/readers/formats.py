@@ -29,8 +29,8 @@ from binrules.rules import Card
 
 Format = Literal["delimited", "parquet", "dataset", "workbook", "json"]
 
-TYPED = {"parquet": parquet_batches, "dataset": dataset_batches}
 BATCH_CELLS = 800_000
+_USUAL_COLUMNS = 20
 LARGE_CELLS = 100_000_000
 LARGE_BYTES = 2**30
 _PACKING = 4
@@ -149,10 +149,12 @@ def column_batches(
 ) -> Generator[FileTable, None, None]:
     """Yield at least one table from one file, each with the wanted columns.
 
-    Each is short enough to be held with this many more columns `beside` those.
+    Those of Parquet are short enough to be held with this many more columns `beside` them. Those
+    of other formats have the same rows whichever columns are wanted.
     """
-    if typed := TYPED.get(format_of(source)):
-        rows = max(1, BATCH_CELLS // max(1, len({*wanted}) + beside))
+    if typed := {"parquet": parquet_batches, "dataset": dataset_batches}.get(format_of(source)):
+        columns = len({*wanted}) + beside if typed is parquet_batches else _USUAL_COLUMNS
+        rows = max(1, BATCH_CELLS // max(1, columns))
         yield from (each.with_cleanings(cleanings) for each in typed(source, wanted, rows))
         return
     file = _open_text(source, card, cleanings, wanted)
