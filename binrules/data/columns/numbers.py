@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import lru_cache
@@ -140,9 +140,10 @@ def has_percent(cell: str) -> bool:
     return "%" in cell.translate(_TO_ASCII)
 
 
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """Return the decimal marks that these cells prove: 1,5 proves the comma, and 1,500 nothing."""
-    return {marks for marks in map(_fitting_marks, map(_shape, cells)) if len(marks) == 1}
+def decimal_mark(cell: str) -> str | None:
+    """Return the decimal mark that the cell proves: 1,5 proves the comma, and 1,500 nothing."""
+    marks = _fitting_marks(_shape(cell))
+    return marks if len(marks) == 1 else None
 
 
 def _shape(cell: str) -> str:

@@ -25,6 +25,7 @@ from binrules.rules import MISSING_WORDS, SPACE, Cleaning, ValueType
 from binrules.scoring import Numbers, Texts
 from binrules.spec.cleaning import TRUTH
 
+_SHORT_COLUMN_BYTES = 2**20
 _CELLS_TRIED_FIRST = 64
 _PLAIN_NUMBER = re.compile(r" *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *", re.ASCII)
 _TIMESTAMP = r"^(?:(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d.*|(\d[\d./-]{5,9}) \d\d?:\d\d(?::\d\d)?$)"
@@ -55,7 +56,10 @@ class CellTable(FileTable):
         @cache
         def text_at(position: int) -> Any:
             chunks = [chunk for batch in batches for chunk in batch.text(position).chunks]
-            return pa.chunked_array(chunks, pa.string())
+            cells = pa.chunked_array(chunks, pa.string())
+            # A wide file's columns come in slivers, each of which would cost its own calls.
+            is_short = len(chunks) > 1 and cells.get_total_buffer_size() < _SHORT_COLUMN_BYTES
+            return pa.chunked_array([cells.combine_chunks()]) if is_short else cells
 
         def where(row: int) -> str:
             return f"{unit} {lines[row]:,}"

@@ -9,7 +9,7 @@ from itertools import islice, zip_longest
 from typing import Any
 
 from binrules.data.columns.names import Names, folded
-from binrules.data.columns.numbers import NumberFormat, decimal_marks, is_number
+from binrules.data.columns.numbers import NumberFormat, decimal_mark, is_number
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.decompression import LONGEST_LINE
 from binrules.data.readers.footnotes import start_of_notes
@@ -276,15 +276,16 @@ def find_number_format(
     for position, column in enumerate(zip_longest(*body, fillvalue="")):
         cells = [cell.strip() for cell in column]
         marked = {cell for cell in cells if "." in cell or "," in cell}
-        marks = decimal_marks(marked)
-        if not marks:
+        proofs = {cell: mark for cell in marked if (mark := decimal_mark(cell))}
+        if not (marks := set(proofs.values())):
             continue
-        is_certain = not _may_be_codes({cell for cell in marked if decimal_marks([cell])})
+        is_certain = not _may_be_codes(proofs.keys())
         # Where points are decimal by default, a stray "1,2" must not make 4.125 into 4125.
         overturns_points = marks == {","} and any("." in cell for cell in marked)
         if len(marks) == 1 and (is_certain or points_may_group or not overturns_points):
             (own[position],) = marks
-        if _holds_numbers(cells):
+        is_news = not marks <= (proved if is_certain else suggested)
+        if is_news and _holds_numbers(cells):
             suggested |= marks
             proved |= marks if is_certain else set()
 
