@@ -24,10 +24,10 @@ def asked_cleaning(na: Iterable[Any] = (), trim: bool = True) -> Cleaning:
 
 def with_spelt_codes(cleaning: Cleaning, read_number: Callable[[str], float]) -> Cleaning:
     """Add the value of each word that spells a number, so that it matches however it is written."""
+    if not (cleaning.codes or any(cleaning.words)):
+        return cleaning
     codes, known = set(cleaning.codes), {str(plain_number(each)) for each in cleaning.codes}
     words = set(cleaning.words) - known - {""}
-    if not (words or codes):
-        return cleaning
     for word in words:
         with suppress(ValueError, OverflowError):
             codes.add(read_number(word) + 0.0)

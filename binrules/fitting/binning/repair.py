@@ -47,7 +47,7 @@ def repair(partition: Partition) -> None:
 def rate_distance(first: list[float], second: list[float]) -> float:
     """Measure how far apart two bins' class shares are. Unlike chi-square, this ignores size."""
     first_rows, second_rows = sum(first), sum(second)
-    gaps = (abs(a / first_rows - b / second_rows) for a, b in zip(first, second, strict=True))
+    gaps = [abs(a / first_rows - b / second_rows) for a, b in zip(first, second, strict=True)]
     return round(sum(gaps), 12)
 
 
@@ -96,9 +96,9 @@ def _join_weak_bins(partition: Partition, bins: _Counts, *, judges_turn: bool) -
     fixed, before = {0, partition.size, *partition.forced}, len(bins)
 
     def judge(at: int) -> _Merge | None:
-        rows, beside = bins[at], neighbours_of(bins, at)
-        if edges[at] in fixed and edges[at + 1] in fixed:
+        if limits.is_ample(rows := bins[at]) or (edges[at] in fixed and edges[at + 1] in fixed):
             return None
+        beside = neighbours_of(bins, at)
         if not limits.stands(rows, beside):
             weakness = f"below {limits.unmet_minimum(rows)}"
         elif judges_turn and limits.is_lucky_turn(rows, beside):

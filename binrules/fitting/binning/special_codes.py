@@ -91,6 +91,8 @@ def _far_codes(values: Distribution, end: Literal["low", "high"]) -> list[float]
     if len(numbers) < 2:
         return []
     other_end = values.values.item(-1 if end == "low" else 0)
+    if abs(numbers[0] - numbers[-1]) < _LEAST_GAP * abs(numbers[-1] - other_end):
+        return []  # All the gaps together are too narrow.
     for count in range(len(numbers) - 1, 0, -1):
         number, edge = numbers[count - 1], numbers[count]
         gap, spread = abs(number - edge), abs(edge - other_end)
