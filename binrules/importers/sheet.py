@@ -13,7 +13,7 @@ from typing import Any
 from binrules.cleanup import cleaning_up_if_terminated, scratch_folder
 from binrules.data.columns.frames import Frame
 from binrules.data.columns.names import folded
-from binrules.data.columns.numbers import NumberFormat, UnclearNumberError, decimal_marks
+from binrules.data.columns.numbers import NumberFormat, UnclearNumberError, decimal_mark
 from binrules.data.columns.table import Table
 from binrules.data.columns.values import ValueTable
 from binrules.data.open import open_table
@@ -199,7 +199,7 @@ class Sheet:
 
     def take_decimal_from(self, name: str) -> None:
         """Read every number with the decimal mark that a column of points proves, if it does."""
-        marks = decimal_marks(self.texts(name))
+        marks = set(filter(None, map(decimal_mark, self.texts(name))))
         if len(marks) == 1 and not self.declares_decimal and self._is_file:
             self._spelling = self._spelling.with_decimal(marks.pop())
 

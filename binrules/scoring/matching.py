@@ -89,7 +89,8 @@ class Matcher:
     def _compare(self, values: Numbers, positions: NDArray[np.uint8]) -> None:
         # One call for all limits, since each call hands the GIL to another thread.
         passed = np.less_equal(values, self._limit_column).view(np.uint8)
-        np.subtract(np.uint8(self.otherwise), passed.sum(axis=0, dtype=np.uint8), out=positions)
+        np.add.reduce(passed, axis=0, dtype=np.uint8, out=positions)
+        np.subtract(self.otherwise, positions, out=positions)
         flags = np.empty(len(values), np.bool_)
         ones = flags.view(np.uint8)
         for code, position in self.listed.items():

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import binrules
+from binrules.evidence.personal_names import GIVEN_NAMES, SURNAMES
+from binrules.evidence.privacy import is_personal
 
 GIVEN = ["Ann", "Raj", "Zoë", "Thabo", "Luis", "Mei", "Oksana", "Tom", "Priya", "Kwabena"]
 FAMILY = ["Smith", "Dlamini", "García", "Wrobel", "Chen", "Achterberg"]
@@ -121,3 +123,11 @@ def test_people_are_pooled_by_their_columns_name(column):
 )
 def test_real_categories_are_listed(column, values):
     assert listed(column, values) == set(values)
+
+
+@pytest.mark.parametrize(("people", "expected"), [(400, False), (1_600, True)])
+def test_thousands_of_values_are_judged_alike_in_any_order(people, expected):
+    given, surnames = sorted(GIVEN_NAMES)[:40], sorted(SURNAMES)[:40]
+    names = [f"{first} {last}" for first in given for last in surnames][:people]
+    values = [*names, *(f"tariff {at}" for at in range(4_000 - people))]
+    assert is_personal("x", values) == is_personal("x", values[::-1]) == expected
