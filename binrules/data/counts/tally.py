@@ -146,13 +146,23 @@ def count_scores(
         starts = groups.codes[order].searchsorted(np.arange(len(groups.levels) + 1))
         members = (order[start:end] for start, end in pairwise(starts))
         return [count_scores(scores[rows], labels.take(rows))[0] for rows in members]
-    distinct, codes = ranked(scores)
+    distinct, codes = _coded(scores)
     (counts,) = cross_count(codes, len(distinct), labels)
     seen = counts.any(axis=1)
     squares = None if labels.weights is None else sum_squares(codes, len(distinct), labels)[seen]
     distinct = distinct.astype(np.float64)
     losses = _sum_losses(distinct, codes, labels) if labels.is_loss else None
     return [ScoreTable(distinct[seen], counts[seen], squares, losses)]
+
+
+def _coded(scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return ascending scores, of which some may not occur, and each row's place among them."""
+    if scores.dtype.kind == "i" and len(scores):
+        lowest, highest = int(scores.min()), int(scores.max())
+        if (size := highest - lowest + 1) <= len(scores):
+            codes = np.empty(len(scores), code_type(size))
+            return np.arange(lowest, highest + 1), np.subtract(scores, lowest, out=codes)
+    return ranked(scores)
 
 
 def _sum_losses(scores: Numbers, codes: NDArray[Any], labels: Labels) -> LossTable:

@@ -58,28 +58,25 @@ class Regression:
 
 def regress(design: Design, terms: Sequence[int], before: Regression | None = None) -> Regression:
     """Fit these terms. One that would have the wrong sign is not kept."""
-    if before:
-        start = before.spread_over(terms)
-    else:
-        # Alone, a feature's coefficient is 1; this shares that out among correlated features.
-        among = design.covariance[np.ix_(terms, terms)]
-        shares = np.linalg.solve(among, among.diagonal()).clip(0, 1)
-        start = np.array([design.log_odds, *shares])
+    start = before.spread_over(terms) if before else _first_guess(design, terms)
     whole, design, slopes = design, design.only(terms), np.arange(len(start)) > 0
-    ridge = np.diag(np.where(slopes, RIDGE, 0.0))
+
+    def ridge(centre: Floats) -> Prior:
+        return Prior(centre, np.diag(slopes * RIDGE))
+
     if len(design.signs) * design.width < _FEWEST_CELLS_TO_ESTIMATE:
         solution = maximise(design, start, slopes)
     elif before and set(terms) <= set(before.kept):
         guess = _among(before.information, map(before.kept.index, terms))
         solution = _maximise_from_guess(design, start, slopes, guess)
     elif thinned := design.thinned():
-        rough = maximise(thinned, start, slopes, Prior(start, ridge), within=_ROUGH_TOLERANCE)
+        rough = maximise(thinned, start, slopes, ridge(start), within=_ROUGH_TOLERANCE)
         solution = _maximise_from_guess(design, rough.coefficients, slopes, rough.information)
     else:  # As if every row had the same risk.
         solution = _maximise_from_guess(design, start, slopes, _among(whole.products, terms))
     separated = not solution.converged
     if separated:
-        solution = maximise(design, start, slopes, Prior(np.zeros(len(start)), ridge))
+        solution = maximise(design, start, slopes, ridge(np.zeros(len(start))))
     used = ~slopes | (solution.coefficients.round(6) > 0)
     information = solution.information[np.ix_(used, used)]
     if not separated:
@@ -91,6 +88,12 @@ def regress(design: Design, terms: Sequence[int], before: Regression | None = No
         information=information,
         separated=separated,
     )
+
+
+def _first_guess(design: Design, terms: Sequence[int]) -> Floats:
+    """Share the coefficient of 1, which a feature has alone, out among correlated features."""
+    among = design.covariance[np.ix_(terms, terms)]
+    return np.array([design.log_odds, *np.linalg.solve(among, among.diagonal()).clip(0, 1)])
 
 
 @dataclass(frozen=True)
