@@ -1,6 +1,7 @@
 """What the page shows of one feature."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, get_args
 
 from binrules.evidence.binning import Binning, event_rates, strength
@@ -20,11 +21,24 @@ from binrules.ui.subject import Overlay, Subject, breaches, options_of
 
 _FIELDS_SHOWN = ("rows", "share", "bads", "event_rate", "mean", "woe", "iv", "points")
 # Of more categories than this, each group shows only its few largest.
-_ALL_SHOWN_UP_TO, _FEW = 120, 2
+_ALL_SHOWN_UP_TO, _FEW = 40, 2
+_MOST_UNFOLDED = 200
+
+
+@dataclass(frozen=True)
+class CategoryFilter:
+    """The text that categories must hold to be shown, and the group that shows more than a few."""
+
+    search: str
+    unfolded: str
 
 
 def feature_view(
-    standing: Subject, shown: Subject, over: Overlay, search: str, move: Operation | None = None
+    standing: Subject,
+    shown: Subject,
+    over: Overlay,
+    wanted: CategoryFilter,
+    move: Operation | None = None,
 ) -> dict[str, Any]:
     """Describe the feature as it is `shown`, which is the `standing` one after any `move`."""
     binning = shown.binning
@@ -33,7 +47,7 @@ def feature_view(
     formulas = {each.name: each.formula for each in shown.spec.derived}
     table = _table(binning, shown.compared(over))
     if is_categorical:
-        table["rows"] = _rows_with_groups(standing, shown, table["rows"], search, move)
+        table["rows"] = _rows_with_groups(standing, shown, table["rows"], wanted, move)
     return {
         "name": feature.name,
         "feature": feature,
@@ -54,6 +68,7 @@ def feature_view(
         "options": options_of(shown.spec, shown.fitted),
         "settings": _own_settings(shown.fitted),
         "holds_numbers": binning.rules.tree.value.type == "number",
+        "cut_heading": "Up to" if all(each.below is None for each in feature.bins) else "Cut",
         "fewest_rows": FEWEST_ROWS_SHOWN,
         "methods": get_args(Method),
         "trends": get_args(TrendOption),
@@ -94,7 +109,7 @@ def _rows_with_groups(
     standing: Subject,
     shown: Subject,
     rows: list[dict[str, Any]],
-    search: str,
+    wanted: CategoryFilter,
     move: Operation | None,
 ) -> list[dict[str, Any]]:
     """Give each row its categories. A `move` changes their figures, and never their places."""
@@ -106,7 +121,7 @@ def _rows_with_groups(
         for value in own.values or ()
     }
     blank = {"at": None, "bin": "", "bar": None, "is_pinned": False, "group": None}
-    *groups, other = _groups(standing, search)
+    *groups, other = _groups(standing, wanted)
     placed = []
     for at, (own, group) in enumerate(zip(standing.binning.feature.bins, groups, strict=True)):
         is_target = move is not None and move.to == group["to"]
@@ -120,7 +135,7 @@ def _rows_with_groups(
     return placed + [row for path, row in by_path.items() if path[0] != "bins"]
 
 
-def _groups(subject: Subject, search: str) -> list[dict[str, Any]]:
+def _groups(subject: Subject, wanted: CategoryFilter) -> list[dict[str, Any]]:
     """List the largest categories of each bin that match the search, and then the unlisted."""
     fine, binning = subject.fine, subject.binning
     assert fine is not None
@@ -136,13 +151,14 @@ def _groups(subject: Subject, search: str) -> list[dict[str, Any]]:
             category = {"text": spelt(value, tree), "rows": rows, "rate": rate if rows else None}
             members[homes.get(value, "other")].append(category)
     found = {
-        to: [each for each in own if search.casefold() in each["text"].casefold()]
+        to: [each for each in own if wanted.search.casefold() in each["text"].casefold()]
         for to, own in members.items()
     }
-    shown = _FEW if sum(map(len, found.values())) > _ALL_SHOWN_UP_TO else _ALL_SHOWN_UP_TO
+    usual = _FEW if sum(map(len, found.values())) > _ALL_SHOWN_UP_TO else _ALL_SHOWN_UP_TO
     routes, groups = _routes(binning), []
     for to, own in found.items():
         own.sort(key=lambda each: -each["rows"])
+        shown = _MOST_UNFOLDED if to == wanted.unfolded else usual
         group = {"to": to, "size": len(members[to]), "categories": own[:shown]}
         group["guests"] = [each["label"] for each in routes if str(each["to"]) == to]
         pooled = float(fine.counts[-1].sum()) if to == "other" else 0

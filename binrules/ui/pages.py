@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from binrules.errors import BinrulesError, Concern, HeldWarning, holding_warnings
+from binrules.errors import BinrulesError, Concern, HeldWarning, counted, holding_warnings
 from binrules.evidence.binning import binnings
 from binrules.evidence.gates import evidence_problems
 from binrules.fitting.binning.columns import HOLDS_DATES
@@ -24,7 +24,7 @@ from binrules.ui import card_view
 from binrules.ui.chart import sparkline
 from binrules.ui.columns_view import columns_view
 from binrules.ui.counted import Counted
-from binrules.ui.feature_view import feature_view
+from binrules.ui.feature_view import CategoryFilter, feature_view
 from binrules.ui.fine_classes import FineClasses, count_fine_classes
 from binrules.ui.history import stamp
 from binrules.ui.operations import Operation, Record
@@ -45,14 +45,20 @@ class Place(Record):
     formula: str | None = None
     over: Overlay = ""
     search: str = ""
+    unfolded: str = ""
     sort: str = "card"
     cutoff: float | None = None
     dialect: str = "postgres"
     code: Literal["SQL", "Python"] = "SQL"
 
+    @property
+    def filter(self) -> CategoryFilter:
+        return CategoryFilter(self.search, self.unfolded)
+
     def link(self, **changes: object) -> str:
         """Return the address of this place with changes. Another screen starts with no search."""
-        fresh: dict[str, object] = {"search": ""} if {"view", "feature"} & changes.keys() else {}
+        is_other_screen = {"view", "feature"} & changes.keys()
+        fresh: dict[str, object] = {"search": "", "unfolded": ""} if is_other_screen else {}
         fresh |= {"formula": None} if "feature" in changes else {}
         moved = self.model_copy(update=fresh | changes)
         return "?" + urlencode(moved.model_dump(exclude_defaults=True))
@@ -161,7 +167,7 @@ class Pages:
             raise BinrulesError("Only a moved cut or category is shown before it is let go.")
         shown = standing.after(operation, refits=self.bench.refits)
         subject = feature_view(
-            standing, shown, _usable(standing, place.over)[0], place.search, operation
+            standing, shown, _usable(standing, place.over)[0], place.filter, operation
         )
         return self._fill("ui/preview.html.j2", place, {"subject": subject})
 
@@ -194,26 +200,26 @@ class Pages:
     def _find_subject(
         self, card: Counted, segment: str | None, name: str, formula: str | None
     ) -> Subject:
-        bench, survey, counted = self.bench, self._survey(segment), card
+        bench, survey, binned = self.bench, self._survey(segment), card
         had = {each.name for each in card_of(card.spec, segment).features}
         if name in had:
             fitted = bench.lineage.as_fitted(bench.history.operations, name, segment)
         else:
             if not formula and name in survey.looks and survey.looks[name].reason == DATE:
                 raise BinrulesError(f"{name!r} {HOLDS_DATES}")
-            counted = survey.bin(card, [name], formula)
-            fitted = card_of(counted.spec, segment).features[-1]
-        spec, fine = alone(card_of(counted.spec, segment), fitted.name), None
+            binned = survey.bin(card, [name], formula)
+            fitted = card_of(binned.spec, segment).features[-1]
+        spec, fine = alone(card_of(binned.spec, segment), fitted.name), None
         rules = lower(spec)
         if not rules.features[0].tree.is_nested:
             least_rows = options_of(spec, fitted).min_category_rows
             # A cleaning may move rows between segments, and rejects are counted only in the card.
-            key = segment, name, name in had, least_rows, lower(counted.spec).segment
+            key = segment, name, name in had, least_rows, lower(binned.spec).segment
             fine = count_fine_classes(
-                rules, counted.sides(segment)[0], least_rows, self._fine.get(key)
+                rules, binned.sides(segment)[0], least_rows, self._fine.get(key)
             )
             self._fine[key] = fine
-        return Subject(counted, segment, spec, fine, fitted, is_in_card=name in had)
+        return Subject(binned, segment, spec, fine, fitted, is_in_card=name in had)
 
     def _rail(self, place: Place) -> dict[str, Any]:
         bench = self.bench
@@ -237,7 +243,7 @@ class Pages:
         except BinrulesError as error:
             return context | {"problem": str(error)}
         over, context["overlay_problem"] = _usable(subject, place.over)
-        return context | {"subject": feature_view(subject, subject, over, place.search)}
+        return context | {"subject": feature_view(subject, subject, over, place.filter)}
 
     def check_formula(self, place: Place) -> None:
         """Raise whatever is wrong with the derived feature that a place names."""
@@ -246,12 +252,13 @@ class Pages:
         self._subject_at(place)
 
     def verdict_on_formula(self, place: Place) -> str:
-        """Render what a formula that is being typed would give, or raise what is wrong with it."""
+        """Say what a formula that is being typed would give, or raise what is wrong with it."""
         name, settled = place.feature or _UNNAMED, self._settled(place)
         self._refuse_taken(name, settled.segment)
         binned = self._survey(settled.segment).bin(self.bench.card, [name], place.formula)
         binning = binnings(card_of(binned.spec, settled.segment))[-1]
-        return self._fill("ui/verdict.html.j2", place, {"verdict": binning})
+        bins = counted(len(binning.feature.bins), "bin")
+        return f"It gives {bins}, with IV {binning.iv:.3f}"
 
     def _refuse_taken(self, name: str | None, segment: str | None) -> None:
         if any(each.name == name for each in card_of(self.bench.card.spec, segment).features):

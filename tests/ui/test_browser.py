@@ -168,7 +168,7 @@ def test_a_formula_is_mended_in_place_and_its_feature_put_in(start, visit):
     expect(page.locator("#rail")).to_contain_text("lateness")
     assert len(cuts(page)) == 1
     page.click("#tab-columns")
-    page.get_by_role("switch", name="housing").click()
+    settled(page).get_by_role("switch", name="housing").click()
     expect(page.get_by_role("switch", name="housing")).to_be_checked()
     assert [each.name for each in saved(page).features[-2:]] == ["lateness", "housing"]
 

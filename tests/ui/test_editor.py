@@ -267,6 +267,22 @@ def test_the_columns_are_searched_and_sorted(tab):
     assert list(tab.columns(search="ON", sort="-name")) == ["utilisation", "months_on_file"]
 
 
+def test_many_categories_are_folded_until_they_are_asked_for(project, start):
+    rows = ROWS.assign(shop=[f"shop {at % 60}" for at in range(len(ROWS))])
+    groups = [[f"shop {at}" for at in range(first, 60, 2)] for first in (0, 1)]
+    binrules.save(
+        binrules.fit_bins(rows, "bad", features=["shop"], groups={"shop": groups}), project
+    )
+    tab = Tab(start(rows).url)
+
+    def shown(**place):
+        return [row[1].count("shop") for row in tab.table("shop", **place)[:2]]
+
+    assert shown() == [2, 2]
+    assert shown(unfolded="1") == [2, 30]
+    assert shown(search="shop 4") == [6, 5]
+
+
 def test_no_row_and_no_rare_category_reaches_the_page(project, start):
     rows = ROWS.assign(email=[f"person{at % 150}@example.org" for at in range(len(ROWS))])
     rows.loc[:2, "purpose"] = "a secret"

@@ -117,7 +117,7 @@ function checkAsTyped(form) {
   const [keystroke, fields] = [++keystrokes, fieldsOf(form, null)];
   const errors = /** @type {Element} */ (form.querySelector(".error"));
   const isWanted = () => keystroke === keystrokes && form.isConnected;
-  byId("verdict").hidden = true;
+  byId("verdict").replaceChildren();
   if (!fields.formula) return errors.replaceChildren();
   const place = placeWith({ feature: "", ...fields });
   setTimeout(() => isWanted() && judgeFormula(place, errors, isWanted), TYPING_PAUSE_MS);

@@ -57,20 +57,22 @@ function inTurn(work, errors) {
   document.body.ariaBusy = "true";
   queue = queue.then(async () => {
     const timer = setInterval(showProgress, PATIENCE_MS);
+    let isDone = false;
     try {
       await work();
-      return true;
+      isDone = true;
     } catch (error) {
       const message = error instanceof Error ? error.message : String(error);
       if (errors?.isConnected) errors.textContent = message;
       else alert(message);
-      return false;
-    } finally {
-      clearInterval(timer);
-      waiting -= 1;
-      if (!waiting) document.body.ariaBusy = "false";
-      byId("progress").hidden = true;
     }
+    clearInterval(timer);
+    waiting -= 1;
+    byId("progress").hidden = true;
+    const isPending = all("main[data-pending]:not([data-pending='0'])").length > 0;
+    if (!waiting && isPending && (isDone || work !== survey)) inTurn(survey);
+    if (!waiting) document.body.ariaBusy = "false";
+    return isDone;
   });
   return queue;
 }
@@ -94,20 +96,14 @@ function alert(message, retry) {
   box.hidden = false;
 }
 
-/**
- * Shows an answer, and goes on binning the other columns if nothing else is waiting.
- * @param {string} html
- */
-function showScreen(html) {
-  update(html);
-  if (waiting <= 1 && all("main[data-pending]:not([data-pending='0'])").length) {
-    inTurn(async () => showScreen(await ask("survey")));
-  }
+/** Bins the next few of the columns that the card leaves out. */
+async function survey() {
+  update(await ask("survey"));
 }
 
 /** Shows the place in the address as it is now. */
 export function refresh() {
-  return inTurn(async () => showScreen(await ask("screen")));
+  return inTurn(async () => update(await ask("screen")));
 }
 
 /**
@@ -119,7 +115,7 @@ export function visit(place, { route = "screen", errors } = {}) {
   return inTurn(async () => {
     const html = await ask(route, undefined, place);
     history.pushState(null, "", place);
-    showScreen(html);
+    update(html);
   }, errors);
 }
 
@@ -137,11 +133,11 @@ export function act(action, errors) {
   let isApplied = false;
   const work = async () => {
     try {
-      showScreen(await ask("act", { ...action, revision: byId("screen").dataset.revision }));
+      update(await ask("act", { ...action, revision: byId("screen").dataset.revision }));
       isApplied = true;
     } catch (error) {
       if (!(error instanceof Refusal && error.status === STALE)) throw error;
-      showScreen(await ask("screen"));
+      update(await ask("screen"));
       byId("notices").replaceChildren();
       const retry = action.verb === "edit" || action.verb === "reason";
       const fate = retry ? "Your change is not applied yet." : "Look at it, and try again.";
@@ -164,7 +160,7 @@ let latest = null;
  */
 export function follow(route, body) {
   const isQueued = latest !== null;
-  latest = async () => showScreen(await ask(route, body));
+  latest = async () => update(await ask(route, body));
   if (isQueued) return;
   inTurn(async () => {
     const work = latest;
@@ -183,7 +179,8 @@ export function judgeFormula(place, errors, isWanted) {
   inTurn(async () => {
     if (!isWanted()) return;
     errors.textContent = "";
-    update(await ask("formula", undefined, place));
+    const verdict = await ask("formula", undefined, place);
+    if (isWanted()) byId("verdict").textContent = verdict;
   }, errors);
 }
 
