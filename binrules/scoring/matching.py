@@ -150,9 +150,9 @@ class _Branches:
         """Return, as a new array, the table's entry for each row's result."""
         if len(table) > _MOST_RESULTS_TO_ADD:
             return look_up(table, self.matched)
-        reached = (at for at in range(len(table)) if self.inside(at)[1])
+        reached = (at for at in range(len(table)) if table[at] and self.inside(at)[1])
         parts = [table[at] * self.inside(at)[0].view(np.uint8) for at in reached]
-        return reduce(iadd, parts) if parts else np.zeros(0, table.dtype)
+        return reduce(iadd, parts) if parts else np.zeros(len(self.matched), table.dtype)
 
 
 def _locate(tree: Tree, read: dict[Any, Column], rows: Any) -> Positions:
@@ -164,23 +164,20 @@ def _locate(tree: Tree, read: dict[Any, Column], rows: Any) -> Positions:
 def _descend(tree: Tree, branches: _Branches, read: dict[Any, Column], rows: Any) -> Positions:
     sizes = [len(result.leaves) if isinstance(result, Tree) else 1 for result in tree.results]
     starts = np.cumsum([0, *sizes[:-1]]).astype(np.min_scalar_type(len(tree.leaves)))
-    leaves = branches.starts(starts)
-    common: list[tuple[Tree, NDArray[np.uint8]]] = []
-    for position, result in enumerate(tree.results):
-        if not isinstance(result, Tree):
-            continue
-        is_inside, share = branches.inside(position)
-        if share > _LEAST_SHARE_TO_MATCH_ALL:
-            common.append((result, is_inside.view(np.uint8)))
-        elif share:
-            inside = np.flatnonzero(is_inside)
-            leaves[inside] += _locate(result, read, _among(rows, inside))
+    inner = {at: each for at, each in enumerate(tree.results) if isinstance(each, Tree)}
+    common = [at for at in inner if branches.inside(at)[1] > _LEAST_SHARE_TO_MATCH_ALL]
+    others = starts.copy()
+    others[common] = 0  # Theirs are added block by block.
+    leaves = branches.starts(others)
+    for at in (at for at in inner if at not in common and branches.inside(at)[1]):
+        inside = np.flatnonzero(branches.inside(at)[0])
+        leaves[inside] += _locate(inner[at], read, _among(rows, inside))
     # Segments test one column, which is read once if they take turns within a block.
     has_texts = any(isinstance(each, Texts) for each in read.values())
     for block in blocks(len(leaves)) if rows is _ALL and not has_texts else [_ALL]:
-        for result, ones in common:
-            within = _locate(result, read, block if rows is _ALL else rows)
-            within *= ones[block]
+        for at in common:
+            within = _locate(inner[at], read, block if rows is _ALL else rows) + starts[at]
+            within *= branches.inside(at)[0][block].view(np.uint8)
             leaves[block] += within
     return leaves
 
