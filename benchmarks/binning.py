@@ -9,11 +9,11 @@ import binrules
 from benchmarks import public_data
 from benchmarks.common import best_time, in_peer, numeric_table, report
 from benchmarks.text_table import text_tables
-from binrules import stats
 from binrules.fitting.binning.constraints import Constraints
 from binrules.fitting.binning.options import BinOptions
 from binrules.fitting.binning.partition import Partition
 from binrules.fitting.binning.repair import repair
+from binrules.measures import stats
 from binrules.spec import FORMAT, Feature, from_dict
 
 LIMITS = {"max_bins": 6, "min_share": 0.05}

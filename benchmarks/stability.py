@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import binrules
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 # The slope of the two drifting columns, by time: 0 to 1 in training, and 1 to 1.5 after it.
 Drift = Callable[[Floats], Floats]

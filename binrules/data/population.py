@@ -10,12 +10,12 @@ from binrules.data.counts.samples import Sample, Source
 from binrules.data.coverage import Coverage
 from binrules.errors import DataError, holding_warnings, listing, warn
 from binrules.formulas.forms import Date, walk
+from binrules.measures.stats import DECIMALS
 from binrules.rules import Card, Derived
 from binrules.rules.lowering import lower_formulas
 from binrules.spec import Spec
 from binrules.spec.cache import kept_with_model
 from binrules.spec.evidence import Population, WaterfallStep
-from binrules.stats import DECIMALS
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from binrules.evidence.baselines import carry_baseline, decimals_of
 from binrules.evidence.binning import binnings
 from binrules.evidence.draft import Draft, FeatureDraft, neutral_names
 from binrules.evidence.pins import hold_points
+from binrules.measures.stats import DECIMALS
 from binrules.rules import Card, FeatureRules, Outcome, lower
 from binrules.scoring.overlay import overlay
 from binrules.spec import Spec, from_dict, to_dict
@@ -19,7 +20,6 @@ from binrules.spec.digests import derivations, layout_digest, score_digest
 from binrules.spec.paths import cell_of, path_name, tested_by
 from binrules.spec.segments import segment_card
 from binrules.spec.staleness import has_stale_counts
-from binrules.stats import DECIMALS
 
 Cell = dict[str, Any]
 

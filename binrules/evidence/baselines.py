@@ -11,11 +11,11 @@ import numpy as np
 from binrules.data.counts.samples import Sample
 from binrules.errors import DataError
 from binrules.evidence.draft import Draft, FeatureDraft
+from binrules.measures.stats import Floats
 from binrules.rules import FeatureRules, lower
 from binrules.spec import Spec
 from binrules.spec.fields import plain_number
 from binrules.spec.paths import cell_of
-from binrules.stats import Floats
 
 # "Just above" a cut-off are the lowest passing scores that hold this share of all applicants.
 NEAR_SHARE = 0.05

@@ -8,14 +8,14 @@ from math import isclose
 
 import numpy as np
 
-from binrules import stats
+from binrules.measures import stats
+from binrules.measures.stability import Periods
 from binrules.rules import FeatureRules, lower
 from binrules.spec import Feature, Spec
 from binrules.spec.cache import kept_with_model
 from binrules.spec.evidence import Stability, Training
 from binrules.spec.segments import choose_segment, feature_title, segment_card, segments_with
 from binrules.spec.staleness import has_stale_counts
-from binrules.stability import Periods
 
 _COUNT_TOLERANCE = 1e-8
 

@@ -7,11 +7,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from binrules import loss_measures, losses, metrics, significance
 from binrules.evidence.score_ranges import measured_samples, score_counts
-from binrules.metrics import ScoreTable
+from binrules.measures import loss_measures, losses, metrics, significance
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.significance import Estimate, EventRate
 from binrules.rules import lower
-from binrules.significance import Estimate, EventRate
 from binrules.spec import Spec
 from binrules.spec.evidence import Performance, holdout_first
 

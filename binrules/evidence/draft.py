@@ -10,12 +10,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from binrules import stats
 from binrules.data.counts.counter import Counter
 from binrules.data.counts.tally import Tally
 from binrules.errors import Concern, warn
 from binrules.evidence.privacy import listable_labels
 from binrules.evidence.warnings import NOT_REFITTED, StoredWarning
+from binrules.measures import stats
+from binrules.measures.stats import DECIMALS, significant, tidy_counts
 from binrules.rules import FeatureRules
 from binrules.spec import Feature, Spec, from_dict, layout_digest, to_dict
 from binrules.spec.cleaning import Cleaning
@@ -34,7 +35,6 @@ from binrules.spec.rejects import RejectOptions
 from binrules.spec.segments import OWN_KEYS
 from binrules.spec.staleness import has_stale_counts
 from binrules.spec.trends import follows_trend, shape_of, stored_rates
-from binrules.stats import DECIMALS, significant, tidy_counts
 
 Document = dict[str, Any]
 

@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from binrules import metrics
 from binrules.data.counts.samples import Sample
 from binrules.data.open import Holdout, OpenData, recorded_seed
 from binrules.errors import DataError, holding_warnings
 from binrules.evidence.binning import binnings
 from binrules.evidence.performance import count_scores, is_measure_of
 from binrules.evidence.score_ranges import measured_samples, score_counts
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics
+from binrules.measures.metrics import ScoreTable
 from binrules.rules import lower
 from binrules.spec import Spec
 from binrules.spec.segments import segment_cards

@@ -5,11 +5,11 @@ from decimal import Decimal
 
 import numpy as np
 
-from binrules import stats
 from binrules.evidence.binning import Binning, binnings
 from binrules.evidence.performance_checks import performance_problems
 from binrules.evidence.pins import unmet_holds
 from binrules.evidence.warnings import NOT_REFITTED
+from binrules.measures import stats
 from binrules.rules import Tree
 from binrules.scoring.matching import Matcher
 from binrules.spec import Spec, Split

@@ -3,18 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules import loss_measures, metrics
 from binrules.data.counts.labels import Labels
 from binrules.data.counts.samples import Sample
 from binrules.data.counts.tally import count_scores, cross_count
 from binrules.data.open import recorded_seed
 from binrules.evidence.baselines import mean_points
 from binrules.evidence.score_ranges import as_fitted
+from binrules.measures import loss_measures, metrics
+from binrules.measures.stats import DECIMALS, Floats
 from binrules.rules import FeatureRules, lower
 from binrules.scoring import probability
 from binrules.spec import Spec
 from binrules.spec.evidence import Step
-from binrules.stats import DECIMALS, Floats
 
 
 def measure_growth(spec: Spec, sample: Sample) -> tuple[Step, ...]:

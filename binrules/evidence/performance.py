@@ -4,7 +4,6 @@ from typing import Literal
 
 import numpy as np
 
-from binrules import loss_measures, losses, metrics, significance
 from binrules.data.counts.samples import Sample
 from binrules.data.open import weights_are_counts
 from binrules.errors import Concern, DataError, warn
@@ -12,13 +11,14 @@ from binrules.evidence.development import holdout_gap
 from binrules.evidence.growth import measure_growth
 from binrules.evidence.periods import with_holdout
 from binrules.evidence.score_ranges import as_fitted
-from binrules.metrics import ScoreTable
+from binrules.measures import loss_measures, losses, metrics, significance
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import DECIMALS, Floats, significant, tidy_counts
 from binrules.rules import Card, lower
 from binrules.scoring import probability
 from binrules.spec import Spec
 from binrules.spec.digests import score_digest
 from binrules.spec.evidence import Evidence, LossPerformance, Performance, ScoreCell
-from binrules.stats import DECIMALS, Floats, significant, tidy_counts
 
 _CELLS = 20
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules import metrics, stats
 from binrules.evidence.binning import binnings
 from binrules.evidence.score_ranges import as_fitted
+from binrules.measures import metrics, stats
 from binrules.rules import Card, lower
 from binrules.scoring import probability
 from binrules.spec import Spec

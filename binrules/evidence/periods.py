@@ -10,10 +10,10 @@ from binrules.data.counts.samples import NO_GROUP, Grouping, Sample
 from binrules.errors import Concern, warn
 from binrules.evidence.binning import binnings
 from binrules.evidence.draft import Draft
+from binrules.measures.stability import Periods
+from binrules.measures.stats import Floats, tidy_counts
 from binrules.rules import Card, lower
 from binrules.spec import Spec
-from binrules.stability import Periods
-from binrules.stats import Floats, tidy_counts
 
 # A smaller segment says nothing alone, and its name may be a person's.
 FEWEST_ROWS = 30

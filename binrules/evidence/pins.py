@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from binrules.errors import BinrulesError
+from binrules.measures.stats import Floats
 from binrules.spec.cells import Cell, every_cell
 from binrules.spec.models import Feature
-from binrules.stats import Floats
 
 # Equal steps between decimals differ by this much in doubles.
 _ROUNDING = 1e-7

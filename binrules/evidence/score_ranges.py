@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from binrules import metrics, stats
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics, stats
+from binrules.measures.metrics import ScoreTable
 from binrules.rules import Card, lower
 from binrules.rules.lowering import probability_on
 from binrules.spec import Spec

@@ -20,6 +20,7 @@ from binrules.fitting.scorecard.segments import fit_segment_cards
 from binrules.fitting.segments import SegmentRows, record_all_performance, with_each_segment
 from binrules.fitting.warnings import give_warnings
 from binrules.keywords import PointsOptions, RecountOptions
+from binrules.measures.stats import Floats
 from binrules.public import public
 from binrules.rules import FeatureRules, lower
 from binrules.spec import Feature, Spec
@@ -27,7 +28,6 @@ from binrules.spec.io import as_spec
 from binrules.spec.paths import cell_of, path_name
 from binrules.spec.segments import segment_cards
 from binrules.spec.staleness import has_stale_calibration, has_stale_counts, has_stale_performance
-from binrules.stats import Floats
 
 # With fewer rows than this, a WOE is mostly noise.
 _FEWEST_ROWS_TO_LEAVE_NEUTRAL = 30

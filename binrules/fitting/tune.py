@@ -9,7 +9,7 @@ from typing import Any, Literal, Unpack, get_args
 
 import numpy as np
 
-from binrules import metrics, progress, stats
+from binrules import progress
 from binrules.data.columns.table import Table
 from binrules.data.counts.draws import shuffled_ranks
 from binrules.data.counts.labelling import Labelling
@@ -32,6 +32,7 @@ from binrules.fitting.recipe import (
 from binrules.fitting.scorecard.options import NO_HOLDOUT
 from binrules.fitting.scorecard.scaling import woe_of
 from binrules.keywords import FitOptions
+from binrules.measures import metrics, stats
 from binrules.public import public
 from binrules.render.grid import GINI, IV, KS, PSI, Field, Grid
 from binrules.render.result import Result, Tables

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from binrules.measures.stats import Floats
 from binrules.render.wrapping import shortened
-from binrules.stats import Floats
 
 Dashes = Literal["none", "solid", "dashed", "dashdot", "dotted"]
 Marker = Literal["", "o", "^"]

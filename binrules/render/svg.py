@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from binrules.measures.stats import Floats
 from binrules.render.chart import Axis, Bars, Chart, Line, percent
-from binrules.stats import Floats
 
 _MARGIN = 0.05
 _DIGIT_WIDTH = 5

@@ -3,8 +3,8 @@
 import numpy as np
 
 from binrules.errors import BinrulesError, hint
+from binrules.measures.stats import Floats
 from binrules.rules import Card
-from binrules.stats import Floats
 
 
 class Approvals:

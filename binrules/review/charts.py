@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from binrules import metrics, stats
 from binrules.errors import BinrulesError
 from binrules.evidence.binning import Binning, binning_of, event_rates
 from binrules.evidence.score_ranges import score_counts
 from binrules.files import PathLike
+from binrules.measures import metrics, stats
+from binrules.measures.stats import Floats
 from binrules.public import public
 from binrules.render.axes import draw
 from binrules.render.chart import (
@@ -33,7 +34,6 @@ from binrules.review.tables.binning import class_names, total_cells, traits
 from binrules.spec import Spec
 from binrules.spec.evidence import Performance
 from binrules.spec.io import as_spec
-from binrules.stats import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,6 +13,7 @@ from binrules.evidence.gates import evidence_problems
 from binrules.evidence.score_ranges import measured_samples
 from binrules.files import PathLike, refuse_overwrite
 from binrules.keywords import LimitOptions
+from binrules.measures.significance import LEVEL
 from binrules.public import public
 from binrules.render.chart import Chart
 from binrules.render.grid import Field, Grid, WarningNote, facts, warning
@@ -41,7 +42,6 @@ from binrules.review.tables.single_card import single_card_grid
 from binrules.review.validation_sections import Validation
 from binrules.review.verdicts import verdicts
 from binrules.rules import lower
-from binrules.significance import LEVEL
 from binrules.spec import Spec, fingerprint
 from binrules.spec.evidence import Documentation, holdout_first
 from binrules.spec.io import as_spec

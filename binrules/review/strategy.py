@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from binrules import metrics
 from binrules.data.counts.samples import Sample
 from binrules.data.coverage import Coverage
 from binrules.data.open import OpenData, open_data
@@ -15,6 +14,8 @@ from binrules.errors import BinrulesError, DataError, listing, warn
 from binrules.evidence.fitted_rows import unseen_applicants
 from binrules.files import PathLike
 from binrules.formulas.forms import Call, Finite, IsNull, Name, Number
+from binrules.measures import metrics
+from binrules.measures.stats import Floats
 from binrules.public import public
 from binrules.render.chart import NAVY, RED, SERIES, Axis, Chart, Line
 from binrules.render.grid import SHARE, Field, Grid, filled, ratio
@@ -28,7 +29,6 @@ from binrules.spec import Spec, fingerprint, from_dict, to_dict
 from binrules.spec.fields import plain_number
 from binrules.spec.io import as_spec
 from binrules.spec.target_kind import refuse_loss_card
-from binrules.stats import Floats
 
 _GOODS, _BADS = 0, 1
 _MOST_POINTS_DRAWN = 200

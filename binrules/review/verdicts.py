@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from binrules.errors import plural
 from binrules.evidence.development import Development, holdout_gap, ranking_name
 from binrules.evidence.fitted_rows import SEEN
+from binrules.measures.significance import LEVEL, Estimate
 from binrules.render.grid import Field, Grid
 from binrules.review.evaluation import Evaluation, findings
 from binrules.review.monitor.tables import verdict
 from binrules.review.validation_sections import Validation
-from binrules.significance import LEVEL, Estimate
 from binrules.spec import Spec
 from binrules.spec.evidence import Documentation
 

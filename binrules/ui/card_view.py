@@ -7,13 +7,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from binrules import metrics
 from binrules.compiling import compile
 from binrules.data.counts.combinations import CardNumber
 from binrules.data.open import open_data
 from binrules.evidence.binning import Binning, binnings
 from binrules.evidence.draft import Draft
 from binrules.evidence.fitted_rows import applicants
+from binrules.measures import metrics
+from binrules.measures.stats import Floats
 from binrules.review.approvals import Approvals
 from binrules.review.diff.impact import count_swap
 from binrules.review.edit.features import alone
@@ -23,7 +24,6 @@ from binrules.spec.cells import cell_at
 from binrules.spec.evidence import Performance
 from binrules.spec.fields import plain_number
 from binrules.spec.segments import card_of
-from binrules.stats import Floats
 from binrules.ui.counted import Counted
 from binrules.ui.feature_view import place_of
 from binrules.ui.fine_classes import round_step

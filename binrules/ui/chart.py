@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from rich.cells import cell_len
 
-from binrules import stats
 from binrules.evidence.binning import Binning, event_rates
+from binrules.measures import stats
+from binrules.measures.stats import Floats
 from binrules.render.grid import ROWS
 from binrules.render.wrapping import shortened
 from binrules.rules import Tree
 from binrules.rules.labels import interval_label, special_label
 from binrules.spec.fields import plain_number
-from binrules.stats import Floats
 from binrules.ui.counted import Comparison
 from binrules.ui.fine_classes import round_step
 from binrules.ui.subject import Overlay, Subject

@@ -7,16 +7,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from binrules import stats
 from binrules.errors import DataError
 from binrules.evidence.binning import Binning, binnings
 from binrules.fitting.binning.protected import protected_attribute
 from binrules.fitting.scorecard.leaks import sign_of_leak
+from binrules.measures import stats
+from binrules.measures.stability import Periods
 from binrules.review.edit.features import known_formulas
 from binrules.review.monitor.limits import WATCH_PSI
 from binrules.rules import lower
 from binrules.spec.segments import card_of
-from binrules.stability import Periods
 from binrules.ui.chart import sparkline
 from binrules.ui.counted import Counted
 from binrules.ui.subject import breaches

@@ -10,10 +10,10 @@ from binrules.evidence.periods import count_periods
 from binrules.fitting.periods import recorded_grouping, settle_periods
 from binrules.fitting.recipe import build_recipe
 from binrules.fitting.rejects.applicants import Applicants
+from binrules.measures.stability import Periods
+from binrules.measures.stats import Floats
 from binrules.rules import Card, lower
 from binrules.spec import Spec
-from binrules.stability import Periods
-from binrules.stats import Floats
 from binrules.ui.operations import Rows
 
 

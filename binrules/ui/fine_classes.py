@@ -13,9 +13,9 @@ from binrules.data.counts.samples import Sample
 from binrules.errors import BinrulesError
 from binrules.evidence.privacy import listable
 from binrules.fitting.binning.candidates import just_below, quantile_cuts, shortest_decimals
+from binrules.measures.stats import Floats, significant
 from binrules.rules import AtMost, Below, Card, FeatureRules, IsMissing, OneOf, Outcome, Rule, Tree
 from binrules.scoring.overlay import overlay
-from binrules.stats import Floats, significant
 from binrules.ui.counted import Comparison
 from binrules.ui.operations import FEWEST_ROWS_SHOWN
 

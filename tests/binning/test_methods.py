@@ -8,7 +8,8 @@ from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.tree import DecisionTreeClassifier
 
 import binrules
-from binrules import BinrulesError, stats
+from binrules import BinrulesError
+from binrules.measures import stats
 from tests.binning.tables import (
     NO_MINIMUMS,
     SUPERVISED,

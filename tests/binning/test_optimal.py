@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from binrules import stats
+from binrules.measures import stats
 from tests.binning.checks import meets
 from tests.binning.tables import NO_MINIMUMS, counts, cuts, drawn, fitted
 

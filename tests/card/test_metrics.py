@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from binrules import metrics
 from binrules.data.counts.labels import Labels
 from binrules.data.counts.tally import count_scores
+from binrules.measures import metrics
 from binrules.scoring import Texts
 
 approx = pytest.approx

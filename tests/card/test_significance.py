@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from binrules import metrics, significance
-from binrules.metrics import ScoreTable
-from binrules.significance import EventRate
+from binrules.measures import metrics, significance
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.significance import EventRate
 
 approx = pytest.approx
 

@@ -15,7 +15,8 @@ from lxml import html
 from scipy.stats import binomtest
 
 import binrules
-from binrules import BinrulesError, stats
+from binrules import BinrulesError
+from binrules.measures import stats
 from binrules.rules import lower
 from binrules.spec import to_dict
 from tests.ui.conftest import OPTIONS, ROWS, Tab, cells

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules import losses
 from binrules.data.columns.arrays import code_type
 from binrules.data.columns.cleanings import for_type
 from binrules.data.columns.table import ColumnType, Rows, Table
@@ -20,10 +19,11 @@ from binrules.data.counts.labels import Labels
 from binrules.data.counts.sorting import Positions, Runs, factorize, listed, sum_by_cell
 from binrules.data.counts.tally import cross_count
 from binrules.errors import DataError
+from binrules.measures import losses
+from binrules.measures.stats import Floats, significant, tidy_counts
 from binrules.parallel import map_columns
 from binrules.rules import Cleaning, FeatureRules, ValueType
 from binrules.scoring import Column, Texts, leaf_table, locate, look_up
-from binrules.stats import Floats, significant, tidy_counts
 
 T = TypeVar("T")
 Category = bool | float | str

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.counts.effective_rows import rows_of
+from binrules.measures.stats import Floats
 from binrules.scoring.columns import blocks
-from binrules.stats import Floats
 
 # So many neighbouring values are added up once, as a stretch. It divides a block of rows.
 _STRETCH = 64

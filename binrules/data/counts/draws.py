@@ -11,7 +11,7 @@ from binrules.data.columns.table import Table
 from binrules.data.counts.labels import Labels
 from binrules.data.counts.sorting import factorize
 from binrules.errors import DataError
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 
 def shuffled_ranks(table: Table, labels: Labels, seed: int) -> Floats:

@@ -10,7 +10,7 @@ from operator import iadd
 
 import numpy as np
 
-from binrules.stats import Floats, kish, significant
+from binrules.measures.stats import Floats, kish, significant
 
 # Sums of multiples of this are exact, so ties stay ties under any weights.
 _GRID = 2.0**-20

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from binrules.measures.stats import Floats
 from binrules.rules import Card
-from binrules.stats import Floats
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from binrules.data.counts.labelling import (
     with_rows,
 )
 from binrules.errors import DataError, listing, quoting_rows
-from binrules.losses import moments_of
+from binrules.measures.losses import moments_of
 from binrules.scoring import Numbers
 from binrules.spec import limits
 from binrules.spec.fields import plain_number

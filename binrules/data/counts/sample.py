@@ -38,7 +38,8 @@ from binrules.data.counts.tally import (
     tally_bins,
     tally_migration,
 )
-from binrules.metrics import ScoreTable
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import Floats
 from binrules.parallel import map_columns
 from binrules.progress import track
 from binrules.rules import Card, Derived, FeatureRules, Input, ValueType
@@ -51,7 +52,6 @@ from binrules.scoring import (
     score_at,
 )
 from binrules.scoring.values import Computed
-from binrules.stats import Floats
 
 Mask = NDArray[np.bool_]
 

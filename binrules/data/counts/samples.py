@@ -19,10 +19,10 @@ from binrules.data.counts.labelling import Label, Labelling, LabelSummary
 from binrules.data.counts.labels import Labels
 from binrules.data.counts.tally import IdPair, Migration, Tally
 from binrules.errors import DataError, listing
-from binrules.metrics import ScoreTable
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import Floats
 from binrules.rules import Card, Derived, FeatureRules, Input, ValueType, outputs
 from binrules.scoring import Numbers, Texts
-from binrules.stats import Floats
 
 SampleT = TypeVar("SampleT", bound="Sample")
 

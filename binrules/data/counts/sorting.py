@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from binrules.measures.stats import Floats
 from binrules.scoring.columns import BLOCK_ROWS, blocks
-from binrules.stats import Floats
 
 Positions = NDArray[np.int64]
 Codes = NDArray[np.int32]

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from binrules.data.columns.arrays import code_type, ranked
 from binrules.data.counts.labels import Labels
 from binrules.data.counts.matches import Matches
-from binrules.losses import PERCENTS, LossTable, percents_of
-from binrules.metrics import ScoreTable, sum_by
+from binrules.measures.losses import PERCENTS, LossTable, percents_of
+from binrules.measures.metrics import ScoreTable, sum_by
 from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules, Tree
 from binrules.scoring import Numbers, Texts, leaf_table, look_up

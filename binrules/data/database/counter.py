@@ -36,10 +36,10 @@ from binrules.data.database.grouping import (
 )
 from binrules.data.database.relation import Key
 from binrules.errors import DataError
+from binrules.measures.stats import Floats
 from binrules.rules import Cleaning, FeatureRules, ValueType
 from binrules.scoring import Texts
 from binrules.spec.consistency import value_type as type_of_value
-from binrules.stats import Floats
 
 T = TypeVar("T")
 

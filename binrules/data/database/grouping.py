@@ -16,7 +16,7 @@ from binrules.data.columns.arrays import to_numpy
 from binrules.data.counts.sorting import stable_order
 from binrules.data.database.relation import Key, Relation
 from binrules.errors import DataError
-from binrules.losses import MOMENTS
+from binrules.measures.losses import MOMENTS
 from binrules.scoring import Column, Numbers, Texts
 from binrules.targets.sql import literals
 from binrules.targets.sql.dialect import Dialect

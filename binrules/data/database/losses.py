@@ -8,7 +8,7 @@ from binrules.data.counts.labelling import Labelling, LabelSummary
 from binrules.data.counts.losses import outside_range, require_loss_column, summarise
 from binrules.data.database.grouping import Cells, Selection, Tabulation, count_each, double
 from binrules.data.database.relation import Key
-from binrules.losses import HALF_UP
+from binrules.measures.losses import HALF_UP
 
 _BLANK, _OUTSIDE = -1, -2
 # PostgreSQL refuses a product that underflows, so a smaller loss counts as none.

@@ -64,7 +64,7 @@ from binrules.data.database.losses import count_losses, percent_key
 from binrules.data.database.moves import count_grade_moves, day_rank
 from binrules.data.database.relation import SERIAL, Key, Relation
 from binrules.errors import DataError
-from binrules.metrics import ScoreTable
+from binrules.measures.metrics import ScoreTable
 from binrules.rules import Card, Derived, FeatureRules, Input, ValueType
 from binrules.scoring import Column, Numbers, Texts, leaf_table
 from binrules.spec import limits

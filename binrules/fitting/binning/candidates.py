@@ -5,7 +5,7 @@ from math import isinf
 import numpy as np
 
 from binrules.data.counts.distributions import Distribution
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 # A cut may move this part of a bin to reach a rounder number.
 _SLACK = 1 / 20

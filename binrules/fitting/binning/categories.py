@@ -7,10 +7,10 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules import stats
 from binrules.data.counts.counter import Category, CategoryCounts
 from binrules.data.counts.distributions import ValueCounts
-from binrules.stats import Floats
+from binrules.measures import stats
+from binrules.measures.stats import Floats
 
 _NOISE_P_VALUE = 0.1
 

@@ -17,10 +17,10 @@ from binrules.fitting.binning.constraints import Constraints
 from binrules.fitting.binning.cuts import Cutting, cuts_among, cuts_of, find_cuts, given_cuts
 from binrules.fitting.binning.options import BinningError, FeatureOptions, Placement
 from binrules.fitting.binning.special_codes import likely_codes
+from binrules.measures.stats import Floats
 from binrules.rules import ValueType
 from binrules.spec.consistency import value_type
 from binrules.spec.fields import plain_number
-from binrules.stats import Floats
 
 HOLDS_DATES = "holds dates. Derive a number from them, such as an age in days."
 

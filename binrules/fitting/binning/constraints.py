@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules import stats
 from binrules.data.counts.effective_rows import as_rows
 from binrules.fitting.binning.options import BinOptions
+from binrules.measures import stats
+from binrules.measures.stats import Floats
 from binrules.spec.trends import Bins, event_rates, follows
-from binrules.stats import Floats
 
 # 7% of 100 rows is 7.000000000000001, and weights are rounded to a fine grid.
 _TOLERANCE = 1 - 1e-7

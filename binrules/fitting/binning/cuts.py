@@ -22,7 +22,7 @@ from binrules.fitting.binning.optimal import optimal
 from binrules.fitting.binning.options import MOST_CANDIDATES, BinningError, BinOptions, Method
 from binrules.fitting.binning.partition import Partition
 from binrules.fitting.binning.repair import repair
-from binrules.stats import Floats, likelihood_ratios
+from binrules.measures.stats import Floats, likelihood_ratios
 
 _METHODS: dict[str, Callable[[Partition], None]] = {
     "optimal": optimal,

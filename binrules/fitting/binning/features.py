@@ -28,13 +28,13 @@ from binrules.fitting.binning.options import (
     as_cleaned,
     names_values,
 )
+from binrules.measures.stats import Floats
 from binrules.rules import FeatureRules, lower
 from binrules.spec import FORMAT, from_dict
 from binrules.spec.cells import find_cell, write_pin, write_wording
 from binrules.spec.cleaning import input_entry
 from binrules.spec.paths import Path, path_name
 from binrules.spec.trends import event_rates, shape_of
-from binrules.stats import Floats
 
 
 @dataclass(frozen=True)

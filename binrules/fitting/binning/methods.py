@@ -8,10 +8,10 @@ from math import log
 
 import numpy as np
 
-from binrules import stats
 from binrules.fitting.binning.partition import Partition
+from binrules.measures import stats
+from binrules.measures.stats import Floats, chi_square, log_likelihood
 from binrules.spec.trends import event_rates, follows
-from binrules.stats import Floats, chi_square, log_likelihood
 
 # Gains that differ by less are ties, which the first cut wins.
 _DECIMALS = 8

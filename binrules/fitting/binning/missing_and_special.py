@@ -7,9 +7,9 @@ from typing import Any
 from binrules.fitting.binning.columns import ColumnBins
 from binrules.fitting.binning.options import BinningError, FeatureOptions, NamedBin, Placement
 from binrules.fitting.binning.repair import rate_distance
+from binrules.measures.stats import Floats
 from binrules.spec.paths import Path
 from binrules.spec.trends import event_rates
-from binrules.stats import Floats
 
 FEWEST_TO_JUDGE = 20
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from binrules import stats
 from binrules.fitting.binning.columns import ColumnBins
 from binrules.fitting.binning.constraints import Constraints
 from binrules.fitting.binning.missing_and_special import Placed
 from binrules.fitting.binning.optimal import cost_of_first_cut
 from binrules.fitting.binning.partition import Partition
+from binrules.measures import stats
 from binrules.spec.trends import event_rates, follows
 
 _CHANCE = "no cut or group gains more than chance would"

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules import stats
 from binrules.fitting.binning.options import BinningError
 from binrules.fitting.binning.partition import Partition
+from binrules.measures import stats
+from binrules.measures.stats import Floats
 from binrules.spec.trends import DIRECTIONS, MONOTONE, TURNING, event_rates, follows
-from binrules.stats import Floats
 
 MOST_CELLS = 1_000
 MOST_CELLS_WITH_P_VALUE = 400

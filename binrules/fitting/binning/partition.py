@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from binrules.fitting.binning.constraints import Constraints
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 # The edge that goes or comes, between the edges of its two bins, and why.
 Change = tuple[Literal["merge", "split"], int, int, int, str]

@@ -15,9 +15,9 @@ import numpy as np
 from binrules.fitting.binning.constraints import neighbours_of
 from binrules.fitting.binning.methods import likelihoods, merge_alike, split_gains
 from binrules.fitting.binning.partition import Partition
+from binrules.measures.stats import chi_square, log_likelihood
 from binrules.spec.evidence import Trend
 from binrules.spec.trends import ALLOWED, DIRECTIONS, MONOTONE, Bins, event_rates, follows
-from binrules.stats import chi_square, log_likelihood
 
 _Counts = list[list[float]]
 

@@ -16,12 +16,12 @@ from binrules.fitting.binning.features import FittedSplit, write_placements
 from binrules.fitting.binning.missing_and_special import Placed, joined_table, place_outcomes
 from binrules.fitting.binning.options import NamedBin
 from binrules.fitting.binning.repair import rate_distance
+from binrules.measures.stability import Periods
+from binrules.measures.stats import Floats
 from binrules.rules import lower
 from binrules.spec import FORMAT, from_dict
 from binrules.spec.cleaning import input_entry
 from binrules.spec.paths import Path, path_name
-from binrules.stability import Periods
-from binrules.stats import Floats
 
 # A column in one bin is looked at in these quantiles, or in this many categories.
 _TRIAL_SHARES = np.array([1 / 3, 2 / 3])

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from binrules import stats
 from binrules.fitting.binning.features import FittedSplit
+from binrules.measures import stats
+from binrules.measures.stats import tidy_counts
 from binrules.rules.labels import bin_labels, interval_label, special_label, values_label
 from binrules.spec import Feature, Spec, Split, layout_digest
 from binrules.spec.fields import plain_number
 from binrules.spec.trail import TRAIL_FORMAT, FeatureTrail, Trail
-from binrules.stats import tidy_counts
 
 _MOST_LEVELS_NAMED = 4
 

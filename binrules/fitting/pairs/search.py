@@ -12,7 +12,7 @@ from binrules.fitting.pairs.axes import Axis
 from binrules.fitting.pairs.tables import PairTable, Places, best_cross, grow
 from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.pair_points import Residuals
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 Couple = tuple[int, int]
 

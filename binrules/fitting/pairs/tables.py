@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from binrules.fitting.binning.constraints import Constraints
 from binrules.fitting.pairs.axes import Axis
 from binrules.fitting.scorecard.pair_points import PRECISION, in_order, orderings
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 Places = NDArray[np.intp]
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from binrules import metrics
 from binrules.data.counts.inference import ByScore, Inference
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import Floats
 from binrules.rules import Card
 from binrules.scoring import probability
 from binrules.spec.rejects import RejectOptions
-from binrules.stats import Floats
 
 # Parcelling and reweighting work in bands that each hold about as many accepts.
 BANDS = 10

@@ -17,12 +17,12 @@ from binrules.fitting.rejects.applicants import Applicants
 from binrules.fitting.scorecard.fit import fit_card
 from binrules.fitting.scorecard.options import CardOptions
 from binrules.fitting.segments import SegmentRows, with_each_segment
+from binrules.measures.stats import DECIMALS, Floats, significant, tidy_counts
 from binrules.rules import lower
 from binrules.spec import Spec, to_dict
 from binrules.spec.digests import score_digest
 from binrules.spec.evidence import FeatureEvidence
 from binrules.spec.segments import segment_cards
-from binrules.stats import DECIMALS, Floats, significant, tidy_counts
 
 _NOT_FOR_SCORING = {"evidence", "counts", "woe", "gates", "reason", "reasons"}
 _HELD_TO = {"neutral", "trend", "pair_trends"}

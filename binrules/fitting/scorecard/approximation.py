@@ -7,7 +7,7 @@ import numpy as np
 
 from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.logistic import RIDGE, Regression
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 # Gains are compared after rounding, so that the order of the rows can't break a tie.
 GAIN_DECIMALS = 6

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.losses import squared_errors
+from binrules.measures.losses import squared_errors
+from binrules.measures.stats import Floats
 from binrules.parallel import MOST_THREADS, map_columns
 from binrules.scoring.joint import JointPositions, most_outcomes_for, packs_of
-from binrules.stats import Floats
 
 # A block of narrow rows stays in cache; wide rows need a longer one to keep BLAS busy.
 _BLOCK_CELLS = 2**19

@@ -30,13 +30,13 @@ from binrules.fitting.scorecard.scaling import (
     units_per_log_odds,
     woe_of,
 )
+from binrules.measures.stats import DECIMALS, Floats
 from binrules.parallel import one_blas_thread
 from binrules.rules import FeatureRules, lower
 from binrules.spec import Feature, Spec
 from binrules.spec.evidence import Dropped
 from binrules.spec.paths import cell_of
 from binrules.spec.target_kind import refuse_loss_card
-from binrules.stats import DECIMALS, Floats
 
 _MOST_REASONS_LISTED = 8
 _CUSTOMARY_P_VALUE = 0.05

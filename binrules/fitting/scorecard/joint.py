@@ -8,8 +8,8 @@ import numpy as np
 from binrules.errors import BinrulesError
 from binrules.fitting.scorecard.design import Design, Term
 from binrules.fitting.scorecard.logistic import Prior, Regression, maximise, quadratic_optimum
+from binrules.measures.stats import DECIMALS, Floats
 from binrules.rules import FeatureRules
-from binrules.stats import DECIMALS, Floats
 
 # Before the data is seen, a bin is expected within this many log-odds of the WOE solution.
 _PRIOR_SPREAD = 0.15

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from binrules.losses import explained
-from binrules.stats import Floats
+from binrules.measures.losses import explained
+from binrules.measures.stats import Floats
 
 # A strong bureau score has a Gini of 0.6 to 0.75, and an IV of 1 to 3.
 _HIGHEST_HONEST_GINI = 0.85

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.fitting.scorecard.design import Design, Likelihood
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 # A standard normal prior on each coefficient, used only when the likelihood has no maximum.
 RIDGE = 1.0

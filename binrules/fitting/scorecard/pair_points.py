@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from binrules.evidence.binning import Binning
 from binrules.fitting.scorecard.design import Design
+from binrules.measures.stats import DECIMALS, Floats
 from binrules.rules import FeatureRules, Outcome
 from binrules.rules.pair_cells import outcome_of, ranges_of
 from binrules.spec import Feature
 from binrules.spec.evidence import Trend
-from binrules.stats import DECIMALS, Floats
 
 Orderings = set[tuple[int, int]]
 """Couples of cells, of which the first may not have more points than the second."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from binrules.fitting.scorecard.design import Design, Term
 from binrules.fitting.scorecard.logistic import Prior, maximise
 from binrules.fitting.scorecard.pair_points import Residuals
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 # This slight pull toward the free fit settles the slopes that the rows leave open.
 _PRECISION = 1.0

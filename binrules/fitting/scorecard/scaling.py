@@ -10,9 +10,9 @@ from binrules.errors import BinrulesError, hint
 from binrules.evidence.baselines import class_factors, mean_points
 from binrules.evidence.draft import Draft
 from binrules.fitting.scorecard.options import CardOptions
+from binrules.measures.stats import Floats
 from binrules.rules import FeatureRules, lower
 from binrules.spec import Spec
-from binrules.stats import Floats
 
 
 def with_points(

@@ -13,9 +13,9 @@ from binrules.fitting.scorecard.approximation import Approximation, sweep, sweep
 from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.logistic import Regression, regress
 from binrules.fitting.scorecard.options import CardOptions
+from binrules.measures.stats import Floats, critical_chi_square, significant
 from binrules.rules import MISSING_ID
 from binrules.spec.evidence import FeatureEvidence, Training
-from binrules.stats import Floats, critical_chi_square, significant
 
 Reasons = dict[int, str]
 

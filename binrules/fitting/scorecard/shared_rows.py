@@ -13,8 +13,8 @@ from binrules.fitting.scorecard.design import Design, Term
 from binrules.fitting.scorecard.logistic import Prior, maximise
 from binrules.fitting.scorecard.options import CardOptions
 from binrules.fitting.scorecard.scaling import point_units, units_per_log_odds
+from binrules.measures.stats import DECIMALS, Floats
 from binrules.rules import FeatureRules
-from binrules.stats import DECIMALS, Floats
 
 # Two bins overlap if they have this part of the most rows in common that they could have, beyond
 # those of independent bins, and if their chi-square is far beyond chance.

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from binrules import metrics
 from binrules.data.coverage import Coverage, coverage_grid
 from binrules.data.open import open_data
 from binrules.errors import BinrulesError, DataError
@@ -14,7 +13,9 @@ from binrules.evidence.draft import Draft
 from binrules.evidence.performance import as_evidence
 from binrules.evidence.score_ranges import as_fitted
 from binrules.files import PathLike
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import Floats, significant
 from binrules.public import public
 from binrules.render.grid import ROWS, SHARE, Field, Grid, filled, ratio
 from binrules.render.result import Result, Tables
@@ -30,7 +31,6 @@ from binrules.spec import Spec
 from binrules.spec.evidence import MasterGrade
 from binrules.spec.io import as_spec
 from binrules.spec.target_kind import refuse_loss_card
-from binrules.stats import Floats, significant
 
 _USUAL_GRADES, _MOST_GRADES = 10, 30
 

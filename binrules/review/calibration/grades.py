@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules import metrics, significance
 from binrules.errors import DataError, warn
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics, significance
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import DECIMALS, Floats, kish, significant
 from binrules.review.calibration.scale import score_at
 from binrules.spec.evidence import MasterGrade
 from binrules.spec.models import CalibratedScale, Grade
-from binrules.stats import DECIMALS, Floats, kish, significant
 
 _CANDIDATE_RANGES = 50
 _ONE_SIDED_5_PER_CENT = 1.645

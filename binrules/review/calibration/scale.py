@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from binrules.errors import DataError
-from binrules.metrics import ScoreTable
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import Floats, significant
 from binrules.spec.models import CalibratedScale, Scaling
-from binrules.stats import Floats, significant
 
 _DIGITS = 10
 _FLATTEST, _STEEPEST = 0.02, 20.0

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from binrules import loss_measures, losses, metrics, significance
 from binrules.data.counts.samples import Sample
 from binrules.data.counts.tally import ScorePairs
 from binrules.data.open import Holdout, OpenData
 from binrules.evidence.fitted_rows import SEEN, Role, fitted_split, role_of
 from binrules.evidence.performance import as_evidence
-from binrules.metrics import ScoreTable
+from binrules.measures import loss_measures, losses, metrics, significance
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.significance import Estimate
 from binrules.rules import lower
-from binrules.significance import Estimate
 from binrules.spec import Spec
 
 

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, Literal
 
-from binrules import metrics
 from binrules.data.counts.samples import Grouping, Sample
 from binrules.data.coverage import Coverage, coverage_grid
 from binrules.data.open import OpenData, open_data
@@ -15,7 +14,8 @@ from binrules.evidence.development import Development
 from binrules.evidence.fitted_rows import POOLED, SEEN, applicants, fitted_split, role_of
 from binrules.evidence.performance import as_evidence, count_scores
 from binrules.files import PathLike
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics
+from binrules.measures.metrics import ScoreTable
 from binrules.public import public
 from binrules.render.grid import Grid
 from binrules.render.result import Result, Tables

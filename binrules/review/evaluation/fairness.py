@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from binrules import metrics, significance
 from binrules.data.columns.arrays import ranked
 from binrules.data.counts.breakdown import ScoreCells
 from binrules.data.counts.samples import Grouping, Sample
 from binrules.errors import DataError, hint
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics, significance
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import Floats, kish
 from binrules.render.grid import AUC, EVENT_RATE, FEATURE, PREDICTED, ROWS, Field, Grid, filled
 from binrules.review.approvals import Approvals
 from binrules.review.evaluation.measures import Yardstick
 from binrules.rules import Card
 from binrules.scoring.matching import Matcher
-from binrules.stats import Floats, kish
 
 MOST_GROUPS = 50
 # Adding fractional points and taking some off again errs by far less than this.

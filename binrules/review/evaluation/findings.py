@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from binrules import significance, stats
 from binrules.evidence.development import Development
-from binrules.metrics import ScoreTable
+from binrules.measures import significance, stats
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.significance import FEWEST_ROWS, LEVEL, EventRate
+from binrules.measures.stats import Floats
 from binrules.render.grid import SHARE
 from binrules.review.evaluation.grading import Grading
-from binrules.significance import FEWEST_ROWS, LEVEL, EventRate
-from binrules.stats import Floats
 
 # No rule sets this figure, but it is the share at which validators commonly ask for a reason.
 _MOST_IN_A_GRADE = 0.3

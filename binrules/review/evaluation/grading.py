@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from binrules import metrics
-from binrules.metrics import Places, ScoreTable
+from binrules.measures import metrics
+from binrules.measures.metrics import Places, ScoreTable
+from binrules.measures.stats import Floats
 from binrules.review.tables.performance import range_labels
 from binrules.rules import Bands, Card
 from binrules.scoring.matching import Matcher
-from binrules.stats import Floats
 
 GradeKind = Literal["grades", "bands", "ranges"]
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from binrules import loss_measures
 from binrules.data.coverage import Coverage, coverage_grid
 from binrules.evidence.development import Development
 from binrules.evidence.fitted_rows import SEEN
-from binrules.losses import LossTable
-from binrules.metrics import ScoreTable
+from binrules.measures import loss_measures
+from binrules.measures.losses import LossTable
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.significance import FEWEST_ROWS, LEVEL
 from binrules.render.grid import P_VALUE, ROWS, SAMPLE, SHARE, Field, Grid, filled
 from binrules.render.result import Result, Tables
 from binrules.review.evaluation import tables
@@ -19,7 +20,6 @@ from binrules.review.evaluation.grading import GradeKind, Grading
 from binrules.review.tables.means import ESTIMATE, GAUC, MAE, MEAN, R2, RMSE
 from binrules.rules import Card
 from binrules.scoring import probability
-from binrules.significance import FEWEST_ROWS, LEVEL
 
 _FINDING = Field("finding", "Finding")
 _FOR_PROGRAMS = [Field(key, "") for key in ("mean_score", "somers_d", "gauc_low", "gauc_high")]

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from binrules import metrics, significance
 from binrules.evidence.development import Development
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics, significance
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.significance import EventRate
+from binrules.measures.stats import Floats
 from binrules.render.grid import ratio
 from binrules.review.evaluation import findings
 from binrules.review.evaluation.findings import Test
 from binrules.review.evaluation.grading import GradeKind, Grading
 from binrules.rules import Card
 from binrules.scoring import probability
-from binrules.significance import EventRate
-from binrules.stats import Floats
 
 
 @dataclass(frozen=True)

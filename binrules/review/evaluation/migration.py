@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from binrules import significance
 from binrules.data.counts.samples import Sample
 from binrules.errors import DataError
+from binrules.measures import significance
 from binrules.render.grid import SHARE
 from binrules.review.evaluation.grading import Grading
 from binrules.rules import Card

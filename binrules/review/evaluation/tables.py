@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
-from binrules import metrics
 from binrules.evidence.fitted_rows import POOLED
+from binrules.measures import metrics
 from binrules.render.grid import (
     AUC,
     BADS,

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from binrules import metrics, significance
 from binrules.data.counts.samples import Grouping, Sample
 from binrules.data.coverage import Coverage
 from binrules.data.open import OpenData
@@ -16,7 +15,9 @@ from binrules.evidence.development import Development, stored_table
 from binrules.evidence.fitted_rows import fitted_split, role_of
 from binrules.evidence.performance import as_evidence
 from binrules.evidence.score_ranges import measured_samples, score_deciles
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics, significance
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import Floats
 from binrules.review.monitor.findings import (
     FALSE_ALARMS,
     Chance,
@@ -34,7 +35,6 @@ from binrules.scoring import probability
 from binrules.spec import Spec
 from binrules.spec.evidence import Performance
 from binrules.spec.segments import segment_card, segment_cards
-from binrules.stats import Floats
 
 ALL = "(all)"
 MIX = "(segments)"

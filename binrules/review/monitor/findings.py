@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from binrules import metrics, stats
 from binrules.evidence.binning import Binning, event_rates
-from binrules.metrics import ScoreTable
+from binrules.measures import metrics, stats
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import Floats
 from binrules.render.grid import SHARE, ratio
 from binrules.review.monitor.limits import WATCH_PSI, Limits, exceeds
 from binrules.rules import MISSING_ID, OTHER_ID
 from binrules.spec.fields import plain_number
-from binrules.stats import Floats
 
 SCORE = "(score)"
 SIGNIFICANT = 0.05

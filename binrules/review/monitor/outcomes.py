@@ -3,15 +3,15 @@
 import math
 from dataclasses import dataclass, replace
 
-from binrules import loss_measures, metrics, significance
 from binrules.evidence.development import Development, ranking_name, stored_table
 from binrules.evidence.fitted_rows import Role
-from binrules.losses import LossTable
-from binrules.metrics import ScoreTable
+from binrules.measures import loss_measures, metrics, significance
+from binrules.measures.losses import LossTable
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.significance import EventRate
 from binrules.review.monitor.findings import FEW_ROWS, Finding, percent
 from binrules.rules import Card
 from binrules.scoring import probability
-from binrules.significance import EventRate
 from binrules.spec import Spec
 
 _WIDEST_GAP_SHOWN = 9

@@ -9,13 +9,13 @@ from binrules.data.population import Condition, monitored_conditions, reading_to
 from binrules.errors import BinrulesError, hint
 from binrules.evidence.binning import known_binnings
 from binrules.evidence.score_ranges import measured_samples, score_deciles
+from binrules.measures.stats import Floats
 from binrules.review.monitor import require_counts, require_dates
 from binrules.review.monitor.findings import SCORE
 from binrules.review.tables.performance import range_labels
 from binrules.rules import AtMost, Card, lower, outputs
 from binrules.spec import Spec
 from binrules.spec.segments import segment_cards
-from binrules.stats import Floats
 from binrules.targets.header import Header
 from binrules.targets.sql import cleaning_remarks, literals, sql_file
 from binrules.targets.sql.deciding import values_needed

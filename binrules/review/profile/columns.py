@@ -19,12 +19,12 @@ from binrules.fitting.binning.columns import Column, read_as
 from binrules.fitting.binning.special_codes import likely_codes
 from binrules.fitting.bins import named_by_user
 from binrules.fitting.recipe import Recipe
+from binrules.measures.stats import Floats, significant
 from binrules.review.profile.periods import missing_days
 from binrules.rules import ValueType
 from binrules.rules.labels import values_label
 from binrules.spec.cleaning import input_entry
 from binrules.spec.fields import plain_number
-from binrules.stats import Floats, significant
 
 QUANTILES = {"p5": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 UNREADABLE = "can't be read as it stands"

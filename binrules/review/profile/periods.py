@@ -7,13 +7,13 @@ from functools import cache
 
 import numpy as np
 
-from binrules import stats
 from binrules.data.columns.dates import period_label
 from binrules.data.counts.samples import NO_GROUP, Grouping, Sample
+from binrules.measures import stats
+from binrules.measures.stats import Floats
 from binrules.render.grid import ratio
 from binrules.rules import Card, lower
 from binrules.spec import FORMAT, from_dict
-from binrules.stats import Floats
 
 # A period looks immature if it has less than this part of the usual labelled share, or of the bads
 # that the usual event rate would give it. Both must be short by more than chance.

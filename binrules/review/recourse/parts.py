@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.counts.combinations import distinct_rows
+from binrules.measures.stats import Floats
 from binrules.review.recourse.crossings import equations
 from binrules.review.recourse.levers import Lever, Tested, beneath, trees_in
 from binrules.review.recourse.options import Given, Options, Plan, changed
@@ -26,7 +27,6 @@ from binrules.rules import Derived, Outcome, Tree
 from binrules.scoring import Columns, Texts, locate, look_up, read_value
 from binrules.scoring.matching import match
 from binrules.scoring.values import Computed
-from binrules.stats import Floats
 
 
 class Part:

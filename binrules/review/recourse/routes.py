@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from binrules.measures.stats import Floats
 from binrules.review.approvals import Approvals
 from binrules.review.recourse.levers import Lever, Tested, beneath, require_own_column, trees_in
 from binrules.review.recourse.options import Given, Options, changed
@@ -28,7 +29,6 @@ from binrules.rules import Card, Derived, FeatureRules
 from binrules.scoring import Column, Texts, leaf_table, locate, read_value
 from binrules.scoring.values import Computed
 from binrules.spec.fields import plain_number
-from binrules.stats import Floats
 
 # Fractional points add up differently in another order, but by less than this.
 _ROUNDING_ERROR = 1e-7

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.errors import BinrulesError, listing
-from binrules.stats import Floats
+from binrules.measures.stats import Floats
 
 Scope = tuple[int, ...]
 """The positions of the levers that an array has axes for, in ascending order."""

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from binrules import losses, stats
 from binrules.evidence.binning import Binning, strength
+from binrules.measures import losses, stats
 from binrules.render.grid import (
     BADS,
     BIN,

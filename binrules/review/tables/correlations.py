@@ -8,6 +8,7 @@ import numpy as np
 
 from binrules.data.counts.samples import OutcomeRows, Sample
 from binrules.data.open import OpenData, recorded_seed
+from binrules.measures.stats import Floats
 from binrules.parallel import one_blas_thread
 from binrules.render.grid import FEATURE, SEGMENT, Field, Grid, filled
 from binrules.review.tables.decisions import in_each_segment
@@ -16,7 +17,6 @@ from binrules.scoring import look_up
 from binrules.spec import Spec
 from binrules.spec.segments import segment_cards
 from binrules.spec.staleness import has_stale_performance
-from binrules.stats import Floats
 
 _BLOCK_ROWS = 8_192
 _MOST_PAIRS = 12

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from binrules import metrics
 from binrules.evidence.development import holdout_gap, stored_gini
 from binrules.evidence.score_ranges import measured_samples, score_counts, score_psi
+from binrules.measures import metrics
 from binrules.render.grid import (
     AUC,
     BADS,

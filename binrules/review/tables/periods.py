@@ -3,8 +3,8 @@
 from typing import Any
 
 from binrules.evidence.binning import Binning
+from binrules.measures.stats import Floats
 from binrules.render.grid import BIN, Field, Grid, ratio
-from binrules.stats import Floats
 
 HOLDOUT = Field("holdout_rate", "Holdout", "share")
 

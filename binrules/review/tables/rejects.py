@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from binrules.measures.stats import Floats
 from binrules.render.grid import EVENT_RATE, ROWS, SHARE, Field, Grid, filled, ratio
 from binrules.spec import Spec
 from binrules.spec.digests import score_digest
 from binrules.spec.evidence import RejectInference, Swapped, holdout_first
 from binrules.spec.fields import plain_number
 from binrules.spec.staleness import has_stale_performance
-from binrules.stats import Floats
 
 KNOWN = [Field("known_rows", "Known", "count"), Field("known_rate", "Known rate", "share")]
 INFERRED = [

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from binrules import losses
-from binrules.losses import LossTable
-from binrules.significance import Estimate, EventRate
-from binrules.stats import Floats
+from binrules.measures import losses
+from binrules.measures.losses import LossTable
+from binrules.measures.significance import Estimate, EventRate
+from binrules.measures.stats import Floats
 
 # A smaller variance is the noise of adding up equal losses.
 _NO_VARIANCE = 1e-12

@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from binrules.losses import LossTable, as_repeats
-from binrules.stats import Floats, class_shares, ks_parts
+from binrules.measures.losses import LossTable, as_repeats
+from binrules.measures.stats import Floats, class_shares, ks_parts
 
 Places = NDArray[np.intp]
 

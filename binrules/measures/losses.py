@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.stats import Floats, kish, significant
+from binrules.measures.stats import Floats, kish, significant
 
 MOMENTS = [(of_weight, of_loss) for of_weight in (1, 2) for of_loss in (0, 1, 2)]
 """The powers of a row's weight w and loss y that are summed: w, wy, wy², w², w²y and w²y²."""

@@ -11,9 +11,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from binrules import metrics, stats
-from binrules.metrics import ScoreTable
-from binrules.stats import Floats
+from binrules.measures import metrics, stats
+from binrules.measures.metrics import ScoreTable
+from binrules.measures.stats import Floats
 
 LEVEL = 0.05
 """A p-value below this is called beyond chance, and an interval leaves this much out."""

@@ -11,8 +11,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from binrules import stats
-from binrules.stats import Floats
+from binrules.measures import stats
+from binrules.measures.stats import Floats
 
 # Each level is shared among the periods. Losing a feature costs more than losing a cut.
 _LEVEL_FOR_BINS = 0.05

@@ -1,0 +1,1 @@
+"""Statistics on count tables. Nothing here knows of rows or of specs."""
