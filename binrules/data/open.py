@@ -5,7 +5,6 @@ cleaning, population and holdout.
 """
 
 import datetime
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -44,6 +43,7 @@ from binrules.errors import (
     holding_warnings,
     warn,
 )
+from binrules.files import is_path
 from binrules.rules import Card, lower
 from binrules.spec import Spec
 from binrules.spec.evidence import Population, Training
@@ -480,7 +480,7 @@ def open_source(data: Any, card: Card | None = None, cleanings: Cleanings | None
         from binrules.data.database.table_relation import open_relation
 
         return SqlSource(open_relation(data, card).with_cleanings(cleanings))
-    if isinstance(data, str | os.PathLike):
+    if is_path(data):
         from binrules.data.readers.formats import is_large
 
         data = as_data_file(data)
@@ -507,7 +507,7 @@ def open_table(data: Any, card: Card | None = None, cleanings: Cleanings | None 
         return data.with_cleanings(cleanings)
     if is_in_database(data):
         raise DataError("This needs rows in memory. Fetch a sample of them, and give that frame.")
-    if isinstance(data, str | os.PathLike):
+    if is_path(data):
         from binrules.data.readers.formats import read_file
 
         source = as_data_file(data)

@@ -1,6 +1,5 @@
 """Opening the rejected applications, which are in a second table or among the accepts' rows."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +16,7 @@ from binrules.data.open import OpenData, as_given, open_table
 from binrules.data.population import Condition, conditions_of
 from binrules.data.readers.data_file import DataFile
 from binrules.errors import DataError, holding_warnings, listing, warn
+from binrules.files import is_path
 
 _AMONG_THE_ROWS = (
     "Give a table of them as `rejects`, or their label as `reject_label`. A condition of `where` "
@@ -132,7 +132,7 @@ def _second_table(
         return _in_the_database(given, data, source)
     if is_in_database(given):
         raise DataError("The rejects are in a database, so the accepts must be in the same one.")
-    if isinstance(data, DataFile) and isinstance(given, str | os.PathLike):
+    if isinstance(data, DataFile) and is_path(given):
         given = given if isinstance(given, DataFile) else replace(data, path=given)
     table = open_table(given, cleanings=cleanings)
     absent = _absent(source, RowSource(table))

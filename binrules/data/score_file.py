@@ -17,7 +17,7 @@ from binrules.data.readers.delimited import MANY_ROWS
 from binrules.data.readers.file_table import FileTable, Notes
 from binrules.data.readers.formats import column_batches
 from binrules.data.readers.writing import write_tables
-from binrules.errors import listing, plural
+from binrules.errors import counted, listing
 from binrules.files import PathLike, refuse_overwrite
 from binrules.parallel import map_columns
 from binrules.progress import track
@@ -75,7 +75,7 @@ class Scored(Result):
     footnotes: list[str] = field(default_factory=list)
 
     def headline(self) -> str:
-        return f"Scored {_counted(self.rows, 'row')}"
+        return f"Scored {counted(self.rows, 'row')}"
 
     def summary(self) -> list[str]:
         """Tell which values were missing or unseen, and how the file was read, as lines of text."""
@@ -94,11 +94,11 @@ class Scored(Result):
             if rows:
                 yield f"{subject}: {', '.join(f'{name} {each:,}' for name, each in rows.items())}."
         if self.empty_rows:
-            yield f"Skipped {_counted(self.empty_rows, 'empty row')}."
+            yield f"Skipped {counted(self.empty_rows, 'empty row')}."
         yield from self.footnotes
         if self.marked_cells:
             yield (
-                f"Put ' before {_counted(self.marked_cells, 'cell')} that a spreadsheet would run "
+                f"Put ' before {counted(self.marked_cells, 'cell')} that a spreadsheet would run "
                 "as a formula. To keep them as they are, pass --verbatim or write Parquet."
             )
 
@@ -115,10 +115,6 @@ class Scored(Result):
         ]
         notes = [f"{self.headline()}.", *self.reading, *self._notes()]
         return Grid("Missing and unseen values", fields, rows, notes=notes)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {plural(noun, number)}"
 
 
 @public
@@ -172,15 +168,15 @@ def score_file(
         batches = (
             batch for part in parts for batch in column_batches(part, card, cleanings, needed)
         )
-        for batch, table, counted in track(map_columns(work, batches, MANY_ROWS), "Scoring"):
+        for batch, table, found in track(map_columns(work, batches, MANY_ROWS), "Scoring"):
             scored.empty_rows += batch.empty_rows
             scored.footnotes += [batch.footnotes] if batch.footnotes else []
             notes.update(batch.notes)
-            for total, part in zip(scored.features, counted.features, strict=True):
+            for total, part in zip(scored.features, found.features, strict=True):
                 total.add(part)
             for totals, rows in (
-                (scored.segments, counted.segments),
-                (scored.rules, counted.rules),
+                (scored.segments, found.segments),
+                (scored.rules, found.rules),
             ):
                 for name in rows:
                     totals[name] += rows[name]
@@ -194,11 +190,11 @@ def score_file(
 def _write(
     tables: Iterable[Any], output: PathLike | None, verbatim: bool, scored: Scored
 ) -> Scored:
-    def counted(table: Any) -> Any:
+    def tallied(table: Any) -> Any:
         scored.rows += len(table)
         return table
 
-    scored.marked_cells = write_tables(map(counted, tables), output, verbatim)
+    scored.marked_cells = write_tables(map(tallied, tables), output, verbatim)
     return scored
 
 
@@ -218,13 +214,13 @@ def _score_batch(
     columns = with_derived(card, cast(Columns, _ReadOnce(batch)))
     results = evaluate(card, columns, wanted)
     table = pa.Table.from_arrays([*copies, *map(from_result, results.values())], [*kept, *results])
-    counted = Scored([_coverage(card, feature, columns) for feature in _binned(card)])
+    found = Scored([_coverage(card, feature, columns) for feature in _binned(card)])
     if card.segment:
-        counted.segments = _rows_by_name(card.segment, card.segments, columns)
+        found.segments = _rows_by_name(card.segment, card.segments, columns)
     if card.policy:
         codes = [each.code for each in card.policy.rulings]
-        counted.rules = _rows_by_name(card.policy.first_true, codes, columns)
-    return table, counted
+        found.rules = _rows_by_name(card.policy.first_true, codes, columns)
+    return table, found
 
 
 def _binned(card: Card) -> Sequence[FeatureRules]:

@@ -1,6 +1,5 @@
 """The model's documentation, as a validator would file it."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from binrules.errors import BinrulesError
 from binrules.evidence.binning import STRENGTHS, Binning, binnings
 from binrules.evidence.gates import evidence_problems
 from binrules.evidence.score_ranges import measured_samples
-from binrules.files import PathLike, refuse_overwrite
+from binrules.files import PathLike, is_path, refuse_overwrite
 from binrules.keywords import LimitOptions
 from binrules.measures.significance import LEVEL
 from binrules.public import public
@@ -150,7 +149,7 @@ def report(
     spec = as_spec(spec)
     check_name(path)
     given = as_given(data)
-    file = Path(given) if isinstance(given, str | os.PathLike) else None
+    file = Path(given) if is_path(given) else None
     refuse_overwrite(path, trail, file, champion if isinstance(champion, str | Path) else None)
     roles = _given(target=target, event=event, non_event=non_event, weight=weight)
     grouping = _given(by=by, period=period)

@@ -1,7 +1,6 @@
 """Reading a user's master scale: grades, and the bounds of their probabilities."""
 
 import math
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from typing import Any
 from binrules.data.open import open_table
 from binrules.data.readers.data_file import as_data_file
 from binrules.errors import DataError, listing
+from binrules.files import is_path
 from binrules.spec import limits
 from binrules.spec.evidence import MasterGrade
 
@@ -28,7 +28,7 @@ def read_master_scale(given: Any) -> list[MasterGrade]:
     """Read a file, a frame, or each grade's upper bound by name. The safest grade comes first."""
     if isinstance(given, Mapping) and all(isinstance(v, int | float) for v in given.values()):
         given = {"grade": list(map(str, given)), "max_pd": list(map(float, given.values()))}
-    if isinstance(given, str | os.PathLike):
+    if is_path(given):
         file = as_data_file(given)
         given = replace(file, percent=file.percent or "fraction", notes=False)
         given = replace(given, text=[_columns(open_table(given).names)["grade"]])  # 01 stays 01.

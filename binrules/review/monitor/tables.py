@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from binrules.data.coverage import coverage_grid
-from binrules.errors import listing, plural
+from binrules.errors import counted, listing
 from binrules.evidence.fitted_rows import POOLED
 from binrules.render.grid import (
     BIN,
@@ -106,7 +106,7 @@ def all_alerts(drift: Comparison) -> Grid:
 def verdict(drift: Comparison) -> str:
     count = len(all_alerts(drift).rows)
     rows = drift.groups[0].rows
-    return f"{count or 'No'} {plural('alert', count)} on {rows:,} {plural('row', rows)}"
+    return f"{counted(count, 'alert', 'No')} on {counted(rows, 'row')}"
 
 
 def summary(drift: Comparison) -> Grid:

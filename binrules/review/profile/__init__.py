@@ -1,6 +1,5 @@
 """`profile`: a first look at every column, as a fit would see it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +12,18 @@ from binrules.data.counts.samples import Grouping, Sample, Source
 from binrules.data.open import as_given, open_source
 from binrules.data.population import conditions_of, narrowed, size_of
 from binrules.data.readers.data_file import DataFile
-from binrules.errors import BinrulesError, Concern, DataError, HeldWarning, holding_warnings, plural
+from binrules.errors import (
+    BinrulesError,
+    Concern,
+    DataError,
+    HeldWarning,
+    counted,
+    holding_warnings,
+    plural,
+)
 from binrules.evidence.binning import Binning, binnings
 from binrules.evidence.privacy import listable_labels
-from binrules.files import PathLike, write_text
+from binrules.files import PathLike, is_path, write_text
 from binrules.fitting.bins import bin_columns, columns_to_fit, needs_of
 from binrules.fitting.fit import find_column, is_array, with_sources
 from binrules.fitting.formulas import SettledFormulas
@@ -53,7 +60,7 @@ class Profile(Findings, Result):
 
     def headline(self) -> str:
         count, leaks = len(self.columns), sum(bool(each.leak) for each in self.columns)
-        size = f"{self.rows:,} {plural('row', self.rows)}, {count:,} {plural('column', count)}"
+        size = f"{counted(self.rows, 'row')}, {counted(count, 'column')}"
         return size + (f", {leaks:,} possible {plural('leak', leaks)}" if leaks else "")
 
     def grids(self) -> list[Grid]:
@@ -68,14 +75,14 @@ class Profile(Findings, Result):
     def to_dict(self) -> dict[str, Any]:
         """Give what `binrules profile --json` prints."""
         found = self.outcomes
-        counted = ("labelled", "event_rate", "indeterminate", "unlabelled")
+        keys = ("labelled", "event_rate", "indeterminate", "unlabelled")
         return {
             "rows": self.rows,
             "all_rows": self.all_rows,
             "where": list(self.recipe.where),
             "target": self.recipe.target,
             "target_kind": self.recipe.target_kind,
-            "outcomes": found and {key: getattr(found, key) for key in counted},
+            "outcomes": found and {key: getattr(found, key) for key in keys},
             "date_column": self.date_column,
             "immature_from": self.immature_from and self.immature_from.isoformat(),
         } | {name: build().records() for name, build in self._tables().items()}
@@ -166,8 +173,8 @@ def _profile(
     # A loss divides each row between the classes, and a column's facts are of whole rows.
     plain = source.every_row(None, Labelling(), None) if labelling.is_loss else rows
     is_whole = labelled and labelled.size == rows.size and weight is None and not labelling.is_loss
-    counted = labelled if labelled and is_whole else plain
-    describer = Describer(plain, _counter(counted, names, recipe), names, recipe)
+    described = labelled if labelled and is_whole else plain
+    describer = Describer(plain, _counter(described, names, recipe), names, recipe)
     wanted = set(columns_to_fit(names, recipe))
     left_out = describer.left_out | {e: _role_of(e, recipe) for e in names if e not in wanted}
     binned: dict[str, Binning] = {}
@@ -199,7 +206,7 @@ def _profile(
     ]
     file = as_given(data)
     return Profile(
-        name=Path(file).name if isinstance(file, str | os.PathLike) else "Data",
+        name=Path(file).name if is_path(file) else "Data",
         file=file if isinstance(file, DataFile) else None,
         recipe=recipe,
         rows=rows.size,
