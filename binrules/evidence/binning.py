@@ -145,14 +145,21 @@ class Binning:
 
     def unstable_part(self, log_odds: stats.Floats | None) -> str | None:
         """Say the same of these log-odds alone, which are a part of each outcome's WOE."""
-        scoring = [each.woe != 0 or each.is_bin for each in self.rules.outcomes]
-        if self.stability is None or not any(scoring):
+        if self.stability is None:
             return None
         tables = self.by_period
+        periods = Periods(list(tables), self.stability.in_order)
+        return self.unstable_over(periods, np.array([*tables.values()]), log_odds)
+
+    def unstable_over(
+        self, periods: Periods, table: stats.Floats, log_odds: stats.Floats | None = None
+    ) -> str | None:
+        """Say the same over any periods, from the weights by period, outcome and class."""
+        scoring = [each.woe != 0 or each.is_bin for each in self.rules.outcomes]
         row_weights = self.training.as_known.row_weights if self.training else 1.0
-        rows = np.array([*tables.values()])[:, scoring] / row_weights
+        rows = table[:, scoring] / row_weights
         part = None if log_odds is None else log_odds[scoring]
-        return Periods(list(tables), self.stability.in_order).unstable_effect(rows, part)
+        return periods.unstable_effect(rows, part) if rows.any() else None
 
     @cached_property
     def neighbours(self) -> list[int]:

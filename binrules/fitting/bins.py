@@ -92,6 +92,14 @@ def named_by_user(recipe: Recipe) -> set[str]:
     return {*(recipe.features or ()), *recipe.force, *recipe.categorical, *recipe.overrides}
 
 
+def counter_for(rows: Sample, names: Sequence[str], recipe: Recipe) -> Counter:
+    """Return a counter of these columns, which takes the weights as the recipe says."""
+    counter = rows.counter(needs_of(names, recipe), recipe.seed)
+    if recipe.weights_are_counts:
+        counter.take_weights_as_counts()
+    return counter
+
+
 def needs_of(names: Sequence[str], recipe: Recipe) -> dict[str, Need]:
     """Say what must be counted of these columns and of those that split them.
 

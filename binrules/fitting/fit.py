@@ -23,6 +23,7 @@ from binrules.fitting.binning.trail import build_trail
 from binrules.fitting.bins import (
     bin_columns,
     columns_to_fit,
+    counter_for,
     gather_segments,
     named_by_user,
     needs_of,
@@ -41,7 +42,7 @@ from binrules.fitting.periods import settle_periods, with_all_holdouts
 from binrules.fitting.population import settle_population
 from binrules.fitting.recipe import Recipe, build_recipe, cleanings_asked_by, with_file_options
 from binrules.fitting.rejects.applicants import Applicants, for_training
-from binrules.fitting.rejects.record import with_choices_of, with_reject_evidence
+from binrules.fitting.rejects.record import class_counter, with_choices_of, with_reject_evidence
 from binrules.fitting.rejects.refit import (
     LACKED,
     accepts_only_card,
@@ -320,9 +321,7 @@ class _Fit:
     def segments(self) -> Fitted:
         """Fit a card to each segment's rows."""
         assert self.formulas.card is not None
-        counter = self.training.counter({})
-        if self.recipe.weights_are_counts:
-            counter.take_weights_as_counts()
+        counter = class_counter(self.training, self.recipe.weights_are_counts)
         self.recipe = with_loss_decimals(self.recipe, counter)
         self.by_segment = {k: with_loss_decimals(e, counter) for k, e in self.by_segment.items()}
         cards, splits = [], {}
@@ -490,9 +489,7 @@ def _drawn(rows: Sample, recipe: Recipe) -> Sample:
 
 
 def _counter(rows: Sample, names: list[str], recipe: Recipe) -> Counter:
-    counter = rows.counter(needs_of(names, recipe), recipe.seed)
-    if recipe.weights_are_counts:
-        counter.take_weights_as_counts()
+    counter = counter_for(rows, names, recipe)
     if not counter.totals.all():
         raise DataError(f"sample = {recipe.sample} leaves a class out. Take a larger one.")
     return counter

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from binrules.errors import plural
+from binrules.errors import counted
 from binrules.evidence.development import Development, holdout_gap, ranking_name
 from binrules.evidence.fitted_rows import SEEN
 from binrules.measures.significance import LEVEL, Estimate
@@ -20,7 +20,7 @@ Verdict = tuple[str, str, bool]
 def verdicts(spec: Spec, validation: Validation, problems: Sequence[str]) -> Grid:
     """List the verdicts. `problems` are those that fail `check`."""
     count = len(problems)
-    checked = f"{count or 'No'} {plural('problem', count)} with the evidence or the gates"
+    checked = f"{counted(count, 'problem', 'No')} with the evidence or the gates"
     found = [
         *_of_ranking(spec, validation),
         *_of_the_fit(spec, validation),

@@ -102,12 +102,12 @@ class _Evaluation:
                 return _OPERATIONS[form.operator](self.of(form.left), self.of(form.right))
             case forms.Call(function, arguments):
                 return self._call(function, arguments)
-            case forms.Case(branches, otherwise) if _picks_a_constant(form):
+            case forms.Case(branches) if _picks_a_constant(form):
                 # A place for each row, by arithmetic on bytes, since `where` branches on each row.
                 places: Any = np.uint8(len(branches))
                 for at, (when, _) in reversed(list(enumerate(branches))):
                     places = places - np.asarray(self.of(when), np.bool_) * (places - np.uint8(at))
-                results = [self.of(each) for each in (*(then for _, then in branches), otherwise)]
+                results = list(map(self.of, form.results))
                 return np.array(results, np.float64).take(places)
             case forms.Case(branches, otherwise):
                 result = self.of(otherwise)
@@ -142,7 +142,7 @@ class _Evaluation:
 
 
 def _picks_a_constant(form: forms.Case) -> bool:
-    results = [*(then for _, then in form.branches), form.otherwise]
+    results = form.results
     return len(results) < 256 and all(isinstance(e, forms.Number | forms.Null) for e in results)
 
 

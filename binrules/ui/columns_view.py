@@ -195,13 +195,10 @@ def _flags(binning: Binning) -> Iterator[Flag]:
 
 def _add_stability(column: Column, binning: Binning, table: stats.Floats, periods: Periods) -> None:
     """Note the period whose rows are spread least like the training rows, and a fading effect."""
-    assert binning.training is not None
     assert binning.known_counts is not None
     for name, own in zip(periods.names, table, strict=True):
         psi = float(stats.psi_parts(binning.known_counts.sum(axis=1), own.sum(axis=1)).sum())
         if column.psi is None or psi > column.psi:
             column.psi, column.psi_where = psi, name
-    scoring = [each.woe != 0 or each.is_bin for each in binning.rules.outcomes]
-    rows = table[:, scoring] / binning.training.as_known.row_weights
-    if len(table) > 1 and rows.any() and (effect := periods.unstable_effect(rows)):
+    if len(table) > 1 and (effect := binning.unstable_over(periods, table)):
         column.flags.append(Flag("unstable", f"{effect[:1].upper()}{effect[1:]}.", is_warning=True))

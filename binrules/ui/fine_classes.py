@@ -15,6 +15,7 @@ from binrules.evidence.privacy import listable
 from binrules.fitting.binning.candidates import just_below, quantile_cuts, shortest_decimals
 from binrules.measures.stats import Floats, significant
 from binrules.rules import AtMost, Below, Card, FeatureRules, IsMissing, OneOf, Outcome, Rule, Tree
+from binrules.scoring.matching import matcher_of
 from binrules.scoring.overlay import overlay
 from binrules.ui.counted import Comparison
 from binrules.ui.operations import FEWEST_ROWS_SHOWN
@@ -56,7 +57,7 @@ class FineClasses:
             return False
         if tree.is_categorical:
             return {*tree.listed_values} <= {*own.listed_values}
-        return own.listed_groups == tree.listed_groups and {*_limits(tree)} <= {*own.cuts}
+        return own.listed_groups == tree.listed_groups and {*matcher_of(tree).limits} <= {*own.cuts}
 
     def places_in(self, rules: FeatureRules) -> list[int]:
         """Return the position in a feature's outcomes of the one that takes each class."""
@@ -95,7 +96,7 @@ def count_fine_classes(
         ruler = earlier.ruler
     else:
         ruler = _ruler(counter.distribution(tree.value.name).without(tree.listed_values))
-    limits = {*ruler.stops.tolist(), *_limits(tree), *tree.cuts}
+    limits = {*ruler.stops.tolist(), *matcher_of(tree).limits, *tree.cuts}
     if any(isinstance(test, Below) for test in tree.tests):  # Such a cut stays open as it moves.
         limits.update(just_below(ruler.stops).tolist())
     rules = _rules(feature, [*map(OneOf, tree.listed_groups), *map(AtMost, sorted(limits))])
@@ -108,12 +109,6 @@ def count_fine_classes(
 
 def _reads_alike(first: Tree, second: Tree) -> bool:
     return (first.value, first.listed_groups) == (second.value, second.listed_groups)
-
-
-def _limits(tree: Tree) -> list[float]:
-    """Return the highest value of each range but the last."""
-    cuts = (test for test in tree.tests if isinstance(test, AtMost | Below))
-    return [float(just_below(np.array(e.limit))) if isinstance(e, Below) else e.limit for e in cuts]
 
 
 def _rules(feature: FeatureRules, tests: Sequence[OneOf | AtMost]) -> FeatureRules:

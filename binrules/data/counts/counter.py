@@ -330,7 +330,8 @@ class RowCounter(Counter):
         """Return the distinct values, the weight of each by class, and that of the missing ones."""
         if few := listed(values):
             runs, counts = Runs(few[0]), self._count(few[1], len(few[0]))
-            table = np.array([np.bincount(runs.codes(), each) for each in counts.T], np.float64).T
+            codes = runs.codes()
+            table = np.array([np.bincount(codes, each) for each in counts.T], np.float64).T
             return runs.distinct, table[1:], table[0].copy()
         runs = Runs(values)
         (missing,) = self._count(np.zeros(len(runs.gaps), np.int8), 1, runs.gaps)

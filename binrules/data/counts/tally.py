@@ -17,7 +17,7 @@ from binrules.measures.metrics import ScoreTable, sum_by
 from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules, Tree
 from binrules.scoring import Numbers, Texts, leaf_table, look_up
-from binrules.scoring.columns import BLOCK_ROWS
+from binrules.scoring.columns import blocks
 
 IdPair = tuple[int, int]
 
@@ -129,8 +129,7 @@ def sum_pairs(
         sums = np.bincount(codes, weights).astype(np.float64)
     else:  # Working space for a block is reused, where that for all rows costs page faults.
         pairs, sums = np.arange(size), np.zeros(size)
-        for start in range(0, len(first), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
+        for block in blocks(len(first)):
             np.add.at(sums, joint(block), 1.0 if weights is None else weights[block])
     seen = np.flatnonzero(sums)
     return *np.divmod(pairs[seen], width), sums[seen]

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from binrules.data.counts.counter import Counter
 from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.samples import Grouping, Sample, Source
 from binrules.data.open import as_given, open_source
@@ -24,7 +23,7 @@ from binrules.errors import (
 from binrules.evidence.binning import Binning, binnings
 from binrules.evidence.privacy import listable_labels
 from binrules.files import PathLike, is_path, write_text
-from binrules.fitting.bins import bin_columns, columns_to_fit, needs_of
+from binrules.fitting.bins import bin_columns, columns_to_fit, counter_for
 from binrules.fitting.fit import find_column, is_array, with_sources
 from binrules.fitting.formulas import SettledFormulas
 from binrules.fitting.loss_target import with_loss_target
@@ -174,13 +173,13 @@ def _profile(
     plain = source.every_row(None, Labelling(), None) if labelling.is_loss else rows
     is_whole = labelled and labelled.size == rows.size and weight is None and not labelling.is_loss
     described = labelled if labelled and is_whole else plain
-    describer = Describer(plain, _counter(described, names, recipe), names, recipe)
+    describer = Describer(plain, counter_for(described, names, recipe), names, recipe)
     wanted = set(columns_to_fit(names, recipe))
     left_out = describer.left_out | {e: _role_of(e, recipe) for e in names if e not in wanted}
     binned: dict[str, Binning] = {}
     if labelled and (candidates := [name for name in names if name not in left_out]):
         counter = (
-            describer.watching_counter() if is_whole else _counter(labelled, candidates, recipe)
+            describer.watching_counter() if is_whole else counter_for(labelled, candidates, recipe)
         )
         spec, _ = bin_columns(counter, candidates, recipe, SettledFormulas(), labelled)
         binned = {each.name: each for each in binnings(spec)}
@@ -242,13 +241,6 @@ def _role_of(name: str, recipe: Recipe) -> str:
         recipe.target: "the target",
     }
     return roles.get(name, "the recipe leaves it out")
-
-
-def _counter(rows: Sample, names: list[str], recipe: Recipe) -> Counter:
-    counter = rows.counter(needs_of(names, recipe), recipe.seed)
-    if recipe.weights_are_counts:
-        counter.take_weights_as_counts()
-    return counter
 
 
 def _weaknesses(binned: dict[str, Binning], recipe: Recipe) -> dict[str, str]:

@@ -90,7 +90,7 @@ def _lever(spec: Spec, card: Card, value: Tested, direction: str) -> Lever:
         raise BinrulesError(
             f"{value.name!r} holds dates. Name the number that is derived from it instead."
         )
-    splits = [s for f in spec.all_features() for s in f.splits() if s.tested == value.name]
+    splits = [each for each in spec.all_splits() if each.tested == value.name]
     codes = [each for split in splits for group in split.special for each in group.values]
     codes += [*spec.special_codes().get(value.name, ()), *value.cleaning.codes]
     categories = _categories(card, value, codes)
