@@ -28,7 +28,9 @@ def one_blas_thread() -> Any:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
-def map_columns(work: Callable[[T], R], items: Iterable[T], rows: int) -> Iterator[R]:
+def map_columns(
+    work: Callable[[T], R], items: Iterable[T], rows: int, most_held: int = 2 * MOST_THREADS + 1
+) -> Iterator[R]:
     """Apply `work` to each item in threads, and yield the results in order, holding only a few."""
     threads = 1 if rows < _FEWEST_ROWS else min(os.cpu_count() or 1, MOST_THREADS)
     if threads == 1:
@@ -45,7 +47,7 @@ def map_columns(work: Callable[[T], R], items: Iterable[T], rows: int) -> Iterat
         pending: deque[Future[R]] = deque()
         for item in items:
             pending.append(pool.submit(copy_context().run, work, item))
-            if len(pending) > 2 * threads:
+            if len(pending) >= min(2 * threads + 1, most_held):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -24,7 +24,7 @@ def as_large(monkeypatch):
             patch.setattr(formats, "LARGE_CELLS", 0)
             patch.setattr(decompression, "BLOCK_CHARACTERS", 2**14)
             patch.setattr(formats, "BATCH_CELLS", 2_000)
-            patch.setattr(file_relation, "STRETCH_CELLS", 5_000)
+            patch.setattr(file_relation, "SCANNED_CELLS", 3_000)
             return function()
 
     return call

@@ -151,8 +151,8 @@ def test_scores_come_from_the_bins_that_the_points_were_fitted_on(tmp_path, as_l
 
     monkeypatch.setattr(FileRelation, "_batches", counted)
     assert text(as_large(lambda: binrules.fit(path, "bad"))) == text(binrules.fit(path, "bad"))
-    assert passes[-1] == ["bad"]
-    assert "utilisation" in passes[-2]
+    assert sum("utilisation" in names for names in passes) == 2
+    assert sum("housing" in names for names in passes) == 1
 
 
 def test_the_bins_of_a_file_that_was_rewritten_are_found_again(tmp_path, as_large):

@@ -1,12 +1,13 @@
 """Small operations on Arrow and numpy arrays that the columns share."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from binrules.scoring import Texts
+from binrules.scoring import Column, Numbers, Texts, merge_levels
 
 
 def chunks_of(array: Any) -> list[Any]:
@@ -29,6 +30,34 @@ def from_result(result: NDArray[Any] | Texts) -> Any:
         codes = pa.array(result.codes, mask=result.codes < 0)
         return pa.array(result.levels, pa.string()).take(codes)
     return pa.array(result, from_pandas=True)  # Which makes NaN null.
+
+
+def all_missing(rows: int, value_type: str) -> Column:
+    """Return a column that is missing in every row."""
+    return Texts(np.full(rows, -1), []) if value_type == "text" else np.full(rows, np.nan)
+
+
+def joined(parts: Sequence[Column]) -> Column:
+    """Return the rows of several columns of one type, one after another."""
+    if len(parts) == 1:
+        return parts[0]
+    if not (texts := [each for each in parts if isinstance(each, Texts)]):
+        return np.concatenate(cast(Sequence[Numbers], parts))
+    codes, levels = [], list[str]()
+    for each in texts:
+        codes.append(np.where(each.codes < 0, -1, each.codes.astype(np.int32) + len(levels)))
+        levels += each.levels
+    return Texts(*merge_levels(np.concatenate(codes), levels))
+
+
+def part_of(column: Column, rows: slice | NDArray[Any]) -> Column:
+    """Return some rows of a column, which if it is text has no more levels than rows."""
+    part = column[rows]
+    if not isinstance(part, Texts) or len(part.levels) <= len(part):
+        return part
+    used, codes = ranked(part.codes)
+    levels = [part.levels[at] if at >= 0 else None for at in used.tolist()]
+    return Texts(*merge_levels(codes, levels))
 
 
 def to_list(array: Any) -> list[Any]:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from binrules.data.columns.arrays import all_missing, joined
 from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.table import ColumnType, Days, Table
 from binrules.rules import Card, Cleaning, ValueType
-from binrules.scoring import Column, Texts, merge_levels
+from binrules.scoring import Column
 from binrules.spec.cleaning import Percent
 
 
@@ -49,16 +50,9 @@ class StackedTable(Table):
         return self.first.type_of(name, categorical)
 
     def read(self, name: str, value_type: ValueType) -> Column:
-        upper, rows = self.first.read(name, value_type), self.second.rows
-        lower = self.second.read(name, value_type) if self.second.has(name) else None
-        if not isinstance(upper, Texts):
-            assert not isinstance(lower, Texts)
-            return np.concatenate([upper, np.full(rows, np.nan) if lower is None else lower])
-        if not isinstance(lower, Texts):
-            lower = Texts(np.full(rows, -1), [])
-        moved = np.where(lower.codes < 0, -1, lower.codes.astype(np.int32) + len(upper.levels))
-        codes = np.concatenate([upper.codes, moved])
-        return Texts(*merge_levels(codes, [*upper.levels, *lower.levels]))
+        upper, second = self.first.read(name, value_type), self.second
+        lower = second.read(name, value_type) if second.has(name) else None
+        return joined([upper, all_missing(second.rows, value_type) if lower is None else lower])
 
     def dates(self, name: str) -> Days:
         undated = np.full(self.second.rows, "NaT", "datetime64[D]")

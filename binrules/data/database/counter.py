@@ -83,14 +83,12 @@ class LabelledRows:
     def class_rows(self) -> NDArray[Any]:
         return self._rows
 
-    def labels_of(self, cells: Cells, weights: Floats | None = None) -> Labels:
+    def labels_of(self, cells: Cells) -> Labels:
         """Return each of the cells as one weighted row."""
-        weights = cells.weights if weights is None else weights
-        codes = cells.codes(0).astype(np.int8)
         return Labels(
-            codes,
+            cells.codes(0).astype(np.int8),
             self.classes,
-            weights,
+            cells.weights,
             self.label_summary,
             fractions=cells.fractions,
             moments=cells.moments,

@@ -6,7 +6,7 @@ from typing import Any
 from binrules.data.columns.derived import require_readable_as
 from binrules.data.columns.names import Names
 from binrules.data.columns.table import ColumnType
-from binrules.data.database.relation import FromLeaves, Key, Matching, Relation, Stretch
+from binrules.data.database.relation import FromLeaves, Key, Matching, OnBatch, Relation, T
 from binrules.rules import AS_IT_IS, Card, Cleaning, Derived, ValueType
 from binrules.spec.cleaning import Percent
 
@@ -64,8 +64,9 @@ class DerivedRelation(Relation):
         return self.inner.stored_for(card, name, value_type)
 
     def key(self, name: str, value_type: ValueType) -> Key:
-        if name in self.derived:
-            require_readable_as(self.derived[name], value_type)
+        if name not in self.derived:
+            return self.inner.key(name, value_type)
+        require_readable_as(self.derived[name], value_type)
         return super().key(name, value_type)
 
     def cleaning_of(self, name: str) -> Cleaning:
@@ -86,10 +87,13 @@ class DerivedRelation(Relation):
     def computed_ahead(self, key: Key, matchings: Iterable[Matching], compute: FromLeaves) -> Key:
         return self.inner.computed_ahead(key, matchings, compute)
 
-    def stretches(
-        self, query: Callable[[str], str], reads: Set[str], beside: Set[str]
-    ) -> Iterator[Stretch]:
-        return self.inner.stretches(query, reads, beside)
+    def remembered(self, key: Key) -> Key:
+        return self.inner.remembered(key)
+
+    def map_batches(
+        self, work: OnBatch[T], query: Callable[[str], str], reads: Set[str], beside: Set[str]
+    ) -> Iterator[T]:
+        return self.inner.map_batches(work, query, reads, beside)
 
     def fetch(self, query: Callable[[str], str], reads: Set[str]) -> list[Any]:
         return self.inner.fetch(query, reads)

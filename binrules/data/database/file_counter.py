@@ -1,39 +1,35 @@
 """The counts of values and of bins, for rows that pass through this process.
 
-SQL says which rows count, with what class and weight. numpy sorts each stretch of a column, which
+SQL says which rows count, with what class and weight. numpy sorts each batch of a column, which
 is several times faster than GROUP BY, and adds it to the groups so far.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import count
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from binrules.data.columns.arrays import ranked
+from binrules.data.columns.arrays import joined, part_of, to_numpy
 from binrules.data.columns.table import Rows
 from binrules.data.counts.labels import Labels
-from binrules.data.counts.sorting import stable_order
+from binrules.data.counts.sorting import factorize, stable_order
 from binrules.data.counts.tally import cross_count
+from binrules.data.database import tally
 from binrules.data.database.counter import LabelledRows, Question, SqlCounter
 from binrules.data.database.grouping import Cells, Selection, fetched_key, fetched_numbers
-from binrules.data.database.relation import (
-    SERIAL,
-    BatchColumns,
-    Key,
-    Relation,
-    StoredBatch,
-    Stretch,
-)
+from binrules.data.database.relation import SERIAL, BatchColumns, Key, Relation, StoredBatch, T
 from binrules.data.readers.delimited import MANY_ROWS
 from binrules.parallel import map_columns
-from binrules.scoring import Column, Numbers, Texts, clean
+from binrules.rules import FeatureRules
+from binrules.scoring import Column, Numbers, Texts, clean, leaf_table
+from binrules.scoring.matching import renumbered
 
-_MERGING_RATIO = 4
+_MERGING_RATIO = 8
 
 
 class FileCounter(SqlCounter):
@@ -41,14 +37,32 @@ class FileCounter(SqlCounter):
 
     def _count_values(self, selection: Selection, questions: Sequence[Question]) -> list[Cells]:
         columns = [_ColumnCounts(self.relation, each) for each in questions]
-        counted = _count(selection, Key("0"), 1, columns)
-        return [replace(cells, keys=cells.keys[1:]) for cells in counted]
+        batch, _ = _gathered(self.sample, selection, _read_by(columns))
+        every_row = [_ClassRows(np.arange(batch.rows), [])]
+
+        def counted(column: _ColumnCounts) -> Cells:
+            column.add(column.grouped(batch, every_row))
+            cells = column.cells(selection)
+            return replace(cells, keys=cells.keys[1:])
+
+        return list(map_columns(counted, columns, batch.rows))
 
     def _answer(self, questions: Sequence[Question]) -> list[Cells]:
         if any(map(self._is_pooled, questions)):
             return super()._answer(questions)
         columns = [_ColumnCounts(self.relation, each, self._ends(each)) for each in questions]
-        return _count(self.sample.selection, self.sample.label, len(self.classes), columns)
+        selection = self.sample.selection
+
+        def grouped(chosen: _Chosen) -> list[list[_Groups]]:
+            classes = chosen.by_class()
+            return [each.grouped(chosen.batch, classes) for each in columns]
+
+        for by_column in _map_chosen(grouped, self.sample, selection, _read_by(columns)):
+            for column, groups in zip(columns, by_column, strict=True):
+                column.add(groups)
+        counted = list(map_columns(lambda each: each.cells(selection), columns, MANY_ROWS))
+        selection.check_rows(counted[0], [self.sample.label])
+        return counted
 
     def _ends(self, question: Question) -> Numbers | None:
         return self._ranges(question).ends() if question.name in self._crowded else None
@@ -56,23 +70,67 @@ class FileCounter(SqlCounter):
 
 @dataclass(frozen=True)
 class _ClassRows:
-    """The rows of one class in a stretch, by batch, and any `figures` to add up for each."""
+    """The rows of one class in a batch, and the `figures` to add up for each.
 
-    by_batch: Sequence[Rows]
-    figures: Numbers | None
+    Those are none, or the weights, or the good and the bad parts of the weights.
+    """
+
+    rows: Rows
+    figures: Sequence[Numbers]
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    """The `rows` of a batch that are selected, with their labels and any `more` fetched keys."""
+
+    batch: StoredBatch
+    rows: Rows
+    labels: Labels
+    more: Sequence[Any]
+
+    def by_class(self) -> list[_ClassRows]:
+        labels = self.labels
+        figures: Sequence[Numbers] = [] if labels.weights is None else [labels.weights]
+        figures = figures if labels.fractions is None else labels.parts
+        places = (np.flatnonzero(labels.codes == code) for code in range(len(labels.classes)))
+        return [_ClassRows(self.rows[at], [each[at] for each in figures]) for at in places]
 
 
 @dataclass(frozen=True)
 class _Groups:
-    """Groups of rows, each with its lowest and highest value. The first of its `sums` is rows."""
+    """Groups of rows, whose `keys` are values, or else positions among ranges or `levels`.
 
-    lows: Numbers
-    highs: Numbers
-    sums: Numbers
+    The key of missing values is NaN. The first of the `sums` is of rows. Ranges have `spans`,
+    which are their lowest and their highest values.
+    """
+
+    keys: Numbers
+    sums: Sequence[Numbers]
+    spans: Sequence[Numbers] = ()
+    levels: Sequence[str] | None = None
 
     @classmethod
     def joined(cls, parts: Sequence["_Groups"]) -> "_Groups":
-        return cls(*map(np.concatenate, zip(*(vars(each).values() for each in parts), strict=True)))
+        return cls(
+            np.concatenate([each.keys for each in parts]),
+            list(map(np.concatenate, zip(*(each.sums for each in parts), strict=True))),
+            list(map(np.concatenate, zip(*(each.spans for each in parts), strict=True))),
+        )
+
+    @classmethod
+    def merged(cls, parts: Sequence["_Groups"]) -> "_Groups":
+        """Return one group for each of the parts' keys."""
+        if len(parts) == 1:
+            return parts[0]
+        groups = cls.joined(parts)
+        distinct, codes = factorize(groups.keys)
+        keys, places = np.append(np.nan, distinct), codes.astype(np.intp)
+        sums: list[Any] = [np.bincount(places, each, len(keys)) for each in groups.sums]
+        spans = [np.full(len(keys), np.nan) for _ in groups.spans]
+        for outermost, ends, own in zip((np.fmin, np.fmax), spans, groups.spans, strict=False):
+            outermost.at(ends, places, own)
+        used = slice(0 if sums[0][0] else 1, None)
+        return cls(keys[used], [each[used] for each in sums], [each[used] for each in spans])
 
 
 class _ColumnCounts:
@@ -84,107 +142,87 @@ class _ColumnCounts:
     def __init__(self, relation: Relation, question: Question, ends: Numbers | None = None) -> None:
         self.relation, self.ends = relation, ends
         self.input = relation.input(question.name, question.type)
-        self.reads = relation.key(question.name, question.type).reads
+        self.reads = relation.spell(lambda speller: speller.cleaned(self.input)).reads
         self._text_numbers: dict[str, int] = defaultdict(count().__next__)
         self._groups: dict[int, list[_Groups]] = defaultdict(list)
 
-    def add(self, batches: Sequence[StoredBatch], classes: Sequence[_ClassRows]) -> None:
-        name, value_type = self.input.name, self.input.type
-        raw = [BatchColumns(self.relation, None, each).read(name, value_type) for each in batches]
-        for code, rows in enumerate(classes):
-            values = np.concatenate(list(map(self._as_numbers, raw, rows.by_batch)))
+    def grouped(self, batch: StoredBatch, classes: Sequence[_ClassRows]) -> list[_Groups]:
+        """Return a batch's groups in each class. Any thread may call this."""
+        raw = BatchColumns(self.relation, None, batch).read(self.input.name, self.input.type)
+        column = clean(raw, self.input.cleaning)
+        if isinstance(column, Texts):
+            return [_by_level(column, each) for each in classes]
+        return [_by_value(column, each, self.ends) for each in classes]
+
+    def add(self, by_class: Sequence[_Groups]) -> None:
+        for code, groups in enumerate(by_class):
             parts = self._groups[code]
-            parts.append(self._grouped(values, rows.figures))
+            parts.append(self._numbered(groups))
             # Waiting for a few times as many keeps both the memory and the merging in proportion.
-            if sum(len(each.highs) for each in parts) > _MERGING_RATIO * len(parts[0].highs):
-                parts[:] = [self._merged(parts)]
+            if sum(len(each.keys) for each in parts) > _MERGING_RATIO * len(parts[0].keys):
+                parts[:] = [_Groups.merged(parts)]
 
     def cells(self, selection: Selection) -> Cells:
         """Return what GROUP BY would, by class and then by value or range."""
-        by_class = list(map(self._merged, self._groups.values()))
-        codes = np.repeat(np.arange(len(by_class)), [len(each.highs) for each in by_class])
+        by_class = list(map(_Groups.merged, self._groups.values()))
+        codes = np.repeat(np.arange(len(by_class)), [len(each.keys) for each in by_class])
         groups = _Groups.joined(by_class)
-        rows, *figures = groups.sums.T
-        weights, goods, bads = figures or (rows, rows, rows)
-        lows, highs = groups.lows + 0.0, groups.highs + 0.0  # Adding 0 turns -0.0 into 0.
-        keys = [codes.astype(np.float64), self._key(highs)]
-        fractions = bads / (goods + bads) if selection.fraction else None
+        rows, *figures = groups.sums
+        weights = reduce(np.add, figures) if figures else rows
+        lows, highs = [each + 0.0 for each in groups.spans] or (rows, rows)  # -0.0 + 0.0 is 0.
+        keys = [codes.astype(np.float64), self._key(groups.keys + 0.0)]
+        fractions = figures[1] / weights if selection.fraction else None
         is_pooled = np.zeros(len(rows), np.bool_)
         return Cells(keys, rows, weights, lows, highs, is_pooled, rows, fractions)
 
-    def _as_numbers(self, column: Column, rows: Rows) -> Numbers:
-        column = column[rows] if isinstance(column, Texts) else column.take(rows, mode="wrap")
-        column = clean(column, self.input.cleaning)
-        if not isinstance(column, Texts):
-            return column
-        used, places = ranked(column.codes)
-        numbers = [np.nan if at < 0 else self._text_numbers[column.levels[at]] for at in used]
-        return np.array(numbers, np.float64).take(places)
+    def _numbered(self, groups: _Groups) -> _Groups:
+        if (levels := groups.levels) is None:
+            return groups
+        places = groups.keys.tolist()
+        numbers = [self._text_numbers[levels[int(at)]] if at == at else at for at in places]
+        return _Groups(np.array(numbers, np.float64), groups.sums)
 
-    def _key(self, highs: Numbers) -> Column:
-        if self.ends is not None:
-            return np.where(np.isnan(highs), np.nan, self.ends.searchsorted(highs))
+    def _key(self, keys: Numbers) -> Column:
         if self.input.type != "text":
-            return highs
+            return keys
         levels = sorted(self._text_numbers)
         places = np.append(np.argsort([self._text_numbers[each] for each in levels]), -1)
-        return Texts(places[np.nan_to_num(highs, nan=-1).astype(np.intp)], levels)
-
-    def _grouped(self, values: Numbers, figures: Numbers | None) -> _Groups:
-        if figures is None:
-            values.sort()
-        else:
-            order, values = stable_order(values)
-            figures = figures.take(order, axis=0)
-        starts, stops = self._runs(values)
-        sums = (stops - starts).astype(np.float64)[:, None]
-        if figures is not None:
-            sums = np.hstack([sums, np.add.reduceat(figures, starts)])
-        return _Groups(values[starts], values[stops - 1], sums)
-
-    def _merged(self, parts: Sequence[_Groups]) -> _Groups:
-        groups = _Groups.joined(parts)
-        order, highs = stable_order(groups.highs)
-        starts, stops = self._runs(highs)
-        lows = np.fmin.reduceat(groups.lows.take(order), starts)
-        return _Groups(lows, highs[stops - 1], np.add.reduceat(groups.sums.take(order, 0), starts))
-
-    def _runs(self, ascending: Numbers) -> tuple[Rows, Rows]:
-        """Return where each group of sorted values starts and stops. All NaN are one, the last."""
-        present = ascending[: ascending.searchsorted(np.inf, "right")]
-        if self.ends is None:
-            inner = np.flatnonzero(present[1:] != present[:-1]) + 1
-        else:
-            inner = present.searchsorted(self.ends, "right")
-        edges = np.concatenate([[0], inner, [len(present), len(ascending)]])
-        is_filled = edges[:-1] < edges[1:]
-        return edges[:-1][is_filled], edges[1:][is_filled]
+        return Texts(places[np.nan_to_num(keys, nan=-1).astype(np.intp)], levels)
 
 
-def _count(
-    selection: Selection, label: Key, classes: int, columns: Sequence[_ColumnCounts]
-) -> list[Cells]:
-    """Count the selected rows by their label and each column, in one scan."""
-    weight, fraction = selection.weight or Key("1"), selection.fraction or Key("0")
-    terms = [label]
-    if selection.weight or selection.fraction:
-        shares = "1", f"1 - ({fraction.sql})", fraction.sql  # The whole, the good and the bad.
-        terms += [Key.built_on(f"({weight.sql}) * ({each})", weight, fraction) for each in shares]
-    beside = {alias for each in columns for alias in each.reads}
+def _by_value(column: Numbers, chosen: _ClassRows, ends: Numbers | None) -> _Groups:
+    """Group some rows by their value, or by the ranges that have these `ends`."""
+    values, figures = column.take(chosen.rows, mode="wrap"), chosen.figures
+    if figures:
+        order, values = stable_order(values)
+        figures = [each.take(order, mode="wrap") for each in figures]
+    else:
+        values.sort()
+    present = values[: values.searchsorted(np.inf, "right")]  # NaN sorts last.
+    if ends is None:
+        inner = np.flatnonzero(present[1:] != present[:-1]) + 1
+    else:
+        inner = present.searchsorted(ends, "right")
+    edges = np.concatenate([[0], inner, [len(present), len(values)]])
+    filled = np.flatnonzero(edges[:-1] < edges[1:])
+    starts, stops = edges[filled], edges[1:][filled]
+    sums = [1.0 * (stops - starts), *(np.add.reduceat(each, starts) for each in figures)]
+    if ends is None:
+        return _Groups(values[starts], sums)
+    keys = np.where(filled > len(ends), np.nan, filled)
+    return _Groups(keys, sums, [values[starts], values[stops - 1]])
 
-    def add(stretch: Stretch) -> None:
-        by_class = list(_class_rows(stretch, classes))
-        list(map_columns(lambda e: e.add(stretch.batches, by_class), columns, len(stretch.chosen)))
 
-    with ThreadPoolExecutor(1) as pool:  # Each stretch is counted while the next is read.
-        adding = pool.submit(lambda: None)
-        for stretch in _stretches(selection, terms, beside):
-            adding.result()
-            adding = pool.submit(copy_context().run, add, stretch)
-        adding.result()
-    counted = list(map_columns(lambda each: each.cells(selection), columns, MANY_ROWS))
-    selection.check_rows(counted[0], [label])
-    return counted
+def _by_level(column: Texts, chosen: _ClassRows) -> _Groups:
+    codes = np.add(column.codes.take(chosen.rows, mode="wrap"), 1, dtype=np.intp)
+    sums = [np.bincount(codes, each).astype(np.float64) for each in (None, *chosen.figures)]
+    used = np.flatnonzero(sums[0])
+    keys = np.where(used, used - 1, np.nan)
+    return _Groups(keys, [each[used] for each in sums], levels=column.levels)
+
+
+def _read_by(columns: Sequence[_ColumnCounts | Key]) -> set[str]:
+    return {alias for each in columns for alias in each.reads}
 
 
 def count_leaves(
@@ -194,56 +232,87 @@ def count_leaves(
     groups_of: Callable[[Column], Texts | None],
 ) -> list[Numbers]:
     """Return the weights by group, leaf and class, for keys of leaves that have these sizes."""
-    selection, dialect = sample.selection, sample.relation.dialect
-    terms = [group, sample.label, selection.weight or Key("1"), selection.fraction or Key("0")]
 
-    def counted(stretch: Stretch) -> list[Numbers]:
-        codes, weights, fractions = map(fetched_numbers, stretch.columns[1:])
-        labels = Labels(
-            codes.astype(np.int8),
-            sample.classes,
-            weights if selection.weight else None,
-            fractions=fractions if selection.fraction else None,
-        )
-        groups = groups_of(fetched_key(dialect, group, stretch.columns[0]))
+    def counted(chosen: _Chosen) -> list[Numbers]:
+        groups = groups_of(fetched_key(sample.relation.dialect, group, chosen.more[0]))
+        return [
+            cross_count(_leaves(chosen.batch, key).take(chosen.rows), size, chosen.labels, groups)
+            for key, size in keys
+        ]
 
-        def table(job: tuple[Key, int]) -> Numbers:
-            (alias,), size = job[0].reads, job[1]
-            leaves = np.concatenate([np.asarray(each.columns[alias]) for each in stretch.batches])
-            return cross_count(leaves.take(stretch.chosen), size, labels, groups)
-
-        return list(map_columns(table, keys, len(codes)))
-
-    beside = {alias for key, _ in keys for alias in key.reads}
-    tables = map(counted, _stretches(selection, terms, beside))
+    beside = _read_by([key for key, _ in keys])
+    tables = _map_chosen(counted, sample, sample.selection, beside, [group])
     return reduce(lambda sums, more: list(map(np.add, sums, more)), tables)
 
 
-def _stretches(selection: Selection, terms: Sequence[Key], beside: Set[str]) -> Iterator[Stretch]:
-    """Yield the selected rows with these terms, and check that they are those of earlier scans."""
-    chosen = " AND ".join(each.sql for each in selection.conditions) or "TRUE"
-    listed = ", ".join([f"t.{SERIAL}", *(each.sql for each in terms)])
-    reads, rows = Key.built_on(listed, *terms, *selection.conditions).reads, 0
+def gather_outcomes(
+    sample: LabelledRows, selection: Selection, features: Sequence[FeatureRules]
+) -> tuple[list[NDArray[Any]], Labels]:
+    """Return the selected rows' positions in each feature's outcomes, and their labels."""
+    keys = [tally.leaf_position(sample.relation, None, each) for each in features]
+    batch, labels = _gathered(sample, selection, _read_by(keys))
+    tables = (leaf_table(each, "position") for each in features)
+    return list(map(renumbered, (_leaves(batch, key) for key in keys), tables)), labels
+
+
+def _leaves(batch: StoredBatch, key: Key) -> NDArray[Any]:
+    (alias,) = key.reads
+    return np.asarray(batch.columns[alias])
+
+
+def _gathered(
+    sample: LabelledRows, selection: Selection, aliases: Set[str]
+) -> tuple[StoredBatch, Labels]:
+    """Return these columns of the selected rows, which must be few enough to hold."""
+
+    def taken(chosen: _Chosen) -> tuple[dict[str, Column], Labels]:
+        columns = chosen.batch.columns
+        return {
+            e: part_of(columns[e], chosen.rows) for e in columns.keys() & aliases
+        }, chosen.labels
+
+    pieces, parts = zip(*_map_chosen(taken, sample, selection, aliases), strict=True)
+    by_row: dict[str, Any] = {
+        name: np.concatenate([getattr(each, name) for each in parts])
+        for name in ("codes", "weights", "fractions")
+        if getattr(parts[0], name) is not None
+    }
+    columns = {alias: joined([each[alias] for each in pieces]) for alias in pieces[0]}
+    return StoredBatch(0, len(by_row["codes"]), columns), replace(parts[0], **by_row)
+
+
+def _map_chosen(
+    work: Callable[[_Chosen], T],
+    sample: LabelledRows,
+    selection: Selection,
+    beside: Set[str],
+    more: Sequence[Key] = (),
+) -> Iterator[T]:
+    """Yield the work on each batch's selected rows, and check that earlier scans had as many."""
+    figures = {"weights": selection.weight, "fractions": selection.fraction}
+    terms = {"codes": sample.label} | {name: key for name, key in figures.items() if key}
+    conditions = " AND ".join(each.sql for each in selection.conditions) or "TRUE"
+    listed = ", ".join([f"t.{SERIAL}", *(each.sql for each in (*terms.values(), *more))])
+    reads = _read_by([*terms.values(), *more, *selection.conditions])
 
     def query(source: str) -> str:
-        return f"SELECT {listed} FROM {source} t WHERE {chosen}"
+        return f"SELECT {listed} FROM {source} t WHERE {conditions}"
 
-    for stretch in selection.relation.stretches(query, reads, beside):
-        rows += len(stretch.chosen)
-        yield stretch
-    selection.check_size(rows)
-
-
-def _class_rows(stretch: Stretch, classes: int) -> Iterator[_ClassRows]:
-    order = stretch.chosen.argsort(kind="stable")  # DuckDB's threads finish in any order.
-    chosen = stretch.chosen[order]
-    codes, *figures = (fetched_numbers(each)[order] for each in stretch.columns)
-    starts = np.cumsum([0, *(each.rows for each in stretch.batches[:-1])])
-    for code in range(classes):
-        inside = np.flatnonzero(codes == code)
-        rows = chosen[inside]
-        parts = np.split(rows, rows.searchsorted(starts[1:]))
-        yield _ClassRows(
-            [part - start for part, start in zip(parts, starts, strict=True)],
-            np.column_stack([each[inside] for each in figures]) if figures else None,
+    def on_batch(batch: StoredBatch, fetched: list[Any]) -> tuple[int, T]:
+        serials, codes, *rest = fetched
+        numbers = {name: fetched_numbers(rest.pop(0)) for name in list(terms)[1:]}
+        labels = Labels(
+            to_numpy(codes, np.int8),
+            sample.classes,
+            numbers.get("weights"),
+            sample.label_summary,
+            numbers.get("fractions"),
         )
+        rows = to_numpy(serials, np.intp) - batch.start
+        return len(rows), work(_Chosen(batch, rows, labels, rest))
+
+    total = 0
+    for rows, result in selection.relation.map_batches(on_batch, query, reads, beside):
+        total += rows
+        yield result
+    selection.check_size(total)

@@ -9,21 +9,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
-from itertools import accumulate
+from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from threading import Lock
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from binrules.cleanup import cleaning_up_if_terminated, scratch_folder
-from binrules.data.columns.arrays import from_result, to_numpy
+from binrules.data.columns.adapters import Stored
+from binrules.data.columns.arrays import all_missing, from_result, to_numpy
 from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.dates import is_dated as holds_dates
 from binrules.data.columns.names import Names, folded
 from binrules.data.columns.table import ColumnType, Table
+from binrules.data.columns.values import ValueTable
 from binrules.data.database.connection import open_database
 from binrules.data.database.grouping import changed_rows
 from binrules.data.database.relation import (
@@ -32,9 +34,10 @@ from binrules.data.database.relation import (
     FromLeaves,
     Key,
     Matching,
+    OnBatch,
     Relation,
     StoredBatch,
-    Stretch,
+    T,
 )
 from binrules.data.database.row_source import RowSource
 from binrules.data.database.scratch import Scratch
@@ -59,20 +62,21 @@ from binrules.errors import (
 from binrules.parallel import map_columns
 from binrules.progress import track
 from binrules.rules import Card, ValueType
-from binrules.scoring import Column, Texts, locate
+from binrules.scoring import Column, clean, locate
 from binrules.scoring.values import Computed
 from binrules.spec.cleaning import Percent
 
 _SETTINGS = {
     "autoload_known_extensions": "false",
     "memory_limit": "'768MB'",
-    "preserve_insertion_order": "false",
     # DuckDB takes a stream for one row, and would hold all of it as the small side of a join.
     "disabled_optimizers": "'join_order,build_side_probe_side,filter_pushdown'",
 }
-STRETCH_CELLS = 12_000_000
-_WORKING_COLUMNS = 8  # Counting a stretch takes the memory of about this many more.
-_ARROW_TYPES = {"text": pa.string(), "date": pa.date32(), "period": pa.date32()}
+# A batch must be long enough for counting to shrink it, and several are in memory at once.
+SCANNED_CELLS = 8_000_000
+_MOST_ROWS_SCANNED = 2**19
+_MOST_BATCHES_HELD = 4
+_NO_ROWS = ValueTable(Names([]), 0, lambda _: Stored())
 
 Wanted = tuple[str, bool]
 # A formula's dates are each read alone, where those that group rows by period are read together.
@@ -94,13 +98,34 @@ class _BadCellsError(Exception):
     """Carries a batch's error out of its thread, with the file, the column and how it was read."""
 
 
-@dataclass(frozen=True)
-class _Number:
-    """A column that is worked out from the columns of `leaves`."""
+AsRead = Callable[[Relation, Card | None], Computed]
+"""Gives a batch's columns as a card reads them, in which each derived value is worked out once."""
 
-    alias: str
-    leaves: Sequence[str]
-    compute: FromLeaves
+
+@dataclass(frozen=True)
+class _Worked:
+    """A column that is worked out from those that it `reads`, and then perhaps kept on disk."""
+
+    reads: Set[str]
+    compute: Callable[[StoredBatch, AsRead], Any]
+    is_kept: bool = False
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Where a scan gets its columns: some are `kept` on disk, some `unread`, and some `worked`."""
+
+    kept: Set[str]
+    unread: Columns
+    worked: Mapping[str, _Worked]
+
+    def completed(self, start: int, rows: int, columns: dict[str, Column]) -> StoredBatch:
+        """Return a batch of these columns, and of those that are worked out from them."""
+        batch = StoredBatch(start, rows, columns)
+        as_read = cache(lambda relation, card: Computed(BatchColumns(relation, card, batch)))
+        for alias, each in self.worked.items():
+            columns[alias] = each.compute(batch, as_read)
+        return batch
 
 
 class FileRelation(Relation):
@@ -123,13 +148,12 @@ class FileRelation(Relation):
         self._noting = Lock()
         self._noted: set[DataFile] = set()
         self._scanned: set[str] = set()
-        self._matchings: dict[Key, tuple[str, Matching]] = {}
-        self._numbers: dict[Key, _Number] = {}
+        self._aliases: dict[tuple[str, Key], str] = {}
+        self._worked: dict[str, _Worked] = {}  # By alias, each after those that it reads.
         self._scratch = opened.enter_context(closing(Scratch()))
         self._kept_versions = self._versions()
-        self._sizes: list[int] = []  # The rows in each batch, once a scan has reached the end.
-        # Leaves are always kept. Only a fit scans the same text often enough to repay a copy.
-        self._keeps_columns = card is None and "parquet" not in map(format_of, self.parts)
+        self._rows = 0  # Known once a scan has reached the end.
+        self._is_parsed = "parquet" not in map(format_of, self.parts)
 
     @property
     def reading(self) -> Sequence[str]:
@@ -192,59 +216,83 @@ class FileRelation(Relation):
     def serial(self) -> str:
         return f"t.{SERIAL}"
 
+    def key(self, name: str, value_type: ValueType) -> Key:
+        key = super().key(name, value_type)
+        if value_type != "text":
+            return key
+        # numpy cleans each level once, where SQL would clean each row.
+        (alias,), cleaning = key.reads, self.input(name, value_type).cleaning
+        cleaned = _Worked(key.reads, lambda batch, _: clean(batch.columns[alias], cleaning))
+        return self._ahead("cleaned", key, cleaned)
+
     def computed_ahead(self, key: Key, matchings: Iterable[Matching], compute: FromLeaves) -> Key:
-        if key not in self._numbers:
-            known = self._matchings
-            leaves = [known.setdefault(e.key, (f"leaves_{len(known)}", e))[0] for e in matchings]
-            self._numbers[key] = _Number(f"computed_{len(self._numbers)}", leaves, compute)
-        alias = self._numbers[key].alias
-        return Key(f"t.{alias}", reads=frozenset([alias]))
+        leaves = [alias for each in matchings for alias in self._leaves(each).reads]
+        number = _Worked({*leaves}, lambda batch, _: compute([batch.columns[e] for e in leaves]))
+        return self._ahead("computed", key, number)
+
+    def remembered(self, key: Key) -> Key:
+        def compute(batch: StoredBatch, _: AsRead) -> Any:
+            (found,) = self._run(lambda rows: f"SELECT {key.sql} FROM {rows} t", key.reads, [batch])
+            return to_numpy(found, np.int8)
+
+        return self._ahead("remembered", key, _Worked(key.reads, compute, is_kept=True))
+
+    def _leaves(self, matching: Matching) -> Key:
+        def compute(_: StoredBatch, as_read: AsRead) -> Any:
+            return locate(matching.tree, as_read(matching.relation, matching.card))
+
+        return self._ahead("leaves", matching.key, _Worked(matching.key.reads, compute, True))
+
+    def _ahead(self, kind: str, key: Key, column: _Worked) -> Key:
+        """Return a key that reads the column, which holds what this key's SQL would give."""
+        alias = self._aliases.setdefault((kind, key), f"{kind}_{len(self._aliases)}")
+        self._worked.setdefault(alias, column)
+        return Key(f"t.{alias}", key.type, frozenset([alias]))
 
     def fetch(
         self, query: Callable[[str], str], reads: Set[str], followed_by: Table | None = None
     ) -> list[Any]:
-        return self._run(query, reads, self._stored_batches(reads, followed_by))
+        with cleaning_up_if_terminated():
+            return self._run(query, reads, self._scan(lambda batch: batch, reads, followed_by))
 
-    def stretches(
+    def map_batches(
         self,
+        work: OnBatch[T],
         query: Callable[[str], str],
         reads: Set[str],
         beside: Set[str],
         followed_by: Table | None = None,
-    ) -> Iterator[Stretch]:
-        done = 0
-        for batches in _gathered(self._stored_batches(reads | beside, followed_by)):
-            serials, *columns = self._run(query, reads, batches, done)
-            yield Stretch(batches, to_numpy(serials, np.intp) - done, columns)
-            done += sum(each.rows for each in batches)
+    ) -> Iterator[T]:
+        def answer(batch: StoredBatch) -> T:
+            return work(batch, self._run(query, reads, [batch]))
 
-    @cleaning_up_if_terminated()
+        with cleaning_up_if_terminated():
+            yield from self._scan(answer, reads | beside, followed_by)
+
     def _run(
-        self,
-        query: Callable[[str], str],
-        reads: Set[str],
-        batches: Iterable[StoredBatch],
-        first_serial: int = 0,
+        self, query: Callable[[str], str], reads: Set[str], batches: Iterable[StoredBatch]
     ) -> list[Any]:
         """Run a query on these batches, of which DuckDB gets only what it `reads`."""
         sql = self.working_columns.statement(query, RowSource("file_rows"), reads)
-        kinds = {alias: kind for alias, (_, kind) in self._columns.items()}
-        kinds |= {each.alias: "number" for each in self._numbers.values()}
-        types = {
-            alias: _ARROW_TYPES.get(kind, pa.float64())
-            for alias, kind in kinds.items()
-            if alias in reads
-        }
-        stream = _Stream(types, batches, first_serial)
-        self.database.connection.register("file_rows", stream)
-        try:
-            return self.database.columns(sql)
-        except DatabaseError:
-            if stream.failure is None:
-                raise
-        finally:
-            self.database.connection.unregister("file_rows")
+        stream = _Stream(self._arrow_batch(batch, reads) for batch in batches)
+        # A cursor is a connection of its own, so threads can run queries side by side.
+        with self.database.connection.cursor() as cursor, open_database(cursor) as database:
+            cursor.register("file_rows", stream)
+            try:
+                return database.columns(sql)
+            except DatabaseError:
+                if stream.failure is None:
+                    raise
         raise stream.failure
+
+    def _arrow_batch(self, batch: StoredBatch, reads: Set[str]) -> Any:
+        arrays = {SERIAL: pa.array(np.arange(batch.start, batch.start + batch.rows))}
+        for alias in sorted(batch.columns.keys() & reads):
+            column = batch.columns[alias]
+            is_dated = alias in self._columns and self._columns[alias][1] in ("date", "period")
+            # Text is plain, since DuckDB 1.4 crashes on a stream of dictionaries.
+            arrays[alias] = from_result(np.asarray(column).astype("M8[D]") if is_dated else column)
+        return pa.record_batch(arrays)
 
     @cached_property
     def _typed(self) -> FileTable | None:
@@ -275,17 +323,16 @@ class FileRelation(Relation):
         ) as batches:
             return next(batches)
 
-    def _batches(self, names: Sequence[str], beside: int = 0) -> Iterator[_Piece]:
-        sizes, start = [], 0
+    def _batches(self, names: Sequence[str], rows: int) -> Iterator[_Piece]:
+        start = 0
         for part in self.parts:
-            for batch in column_batches(part, self.card, self.cleanings, names, beside):
+            for batch in column_batches(part, self.card, self.cleanings, names, rows):
                 if batch.footnotes and part not in self._noted:
                     self._noted.add(part)
                     warn(batch.footnotes)
                 yield _Piece(start, batch.rows, part, batch)
-                sizes.append(batch.rows)
                 start += batch.rows
-        self._sizes = sizes
+        self._rows = start
 
     def _versions(self) -> list[tuple[int, int]]:
         found = []
@@ -296,67 +343,69 @@ class FileRelation(Relation):
         return found
 
     def _is_kept(self, alias: str) -> bool:
-        return 0 < self._scratch.rows(alias) == sum(self._sizes)
+        return 0 < self._scratch.rows(alias) == self._rows
 
-    def _stored_batches(self, reads: Set[str], followed_by: Table | None) -> Iterator[StoredBatch]:
-        """Yield the stored and the computed columns among `reads`, and those behind them."""
+    def _is_worth_keeping(self, read_as: ReadAs) -> bool:
+        """Tell whether a copy of a column repays itself. Only a fit scans it often enough."""
+        return self.card is None and (self._is_parsed or read_as == "text")
+
+    def _behind(self, reads: Set[str], is_kept: Callable[[str], bool]) -> _Plan:
+        """Find what must be taken from disk, read and worked out to give these columns."""
+        needed = set(reads)
+        for alias, column in reversed(self._worked.items()):
+            if alias in needed and not is_kept(alias):
+                needed |= column.reads
+        self._scanned |= needed & self._columns.keys()
+        kept = set(filter(is_kept, needed))
+        needed -= kept
+        unread = {alias: each for alias, each in self._columns.items() if alias in needed}
+        return _Plan(kept, unread, {a: each for a, each in self._worked.items() if a in needed})
+
+    def _scan(
+        self, work: Callable[[StoredBatch], T], reads: Set[str], followed_by: Table | None
+    ) -> Iterator[T]:
+        """Yield the work on one batch or more of these columns. Threads read them and do it."""
         if (versions := self._versions()) != self._kept_versions:
             self._scratch.forget()
-            self._kept_versions, self._sizes = versions, []
-        numbers = [each for each in self._numbers.values() if each.alias in reads]
-        leaves = {alias for each in numbers for alias in each.leaves}
-        matchings = {alias: each for alias, each in self._matchings.values() if alias in leaves}
-        kept = set(filter(self._is_kept, leaves))
+            self._kept_versions, self._rows = versions, 0
+        plan = self._behind(reads, self._is_kept)
+        to_keep = [alias for alias, each in plan.worked.items() if each.is_kept]
+        to_keep += [e for e, (_, read_as) in plan.unread.items() if self._is_worth_keeping(read_as)]
 
-        def columns_behind(aliases: Set[str]) -> Columns:
-            needed = set(reads).union(*(matchings[alias].key.reads for alias in aliases))
-            return {alias: each for alias, each in self._columns.items() if alias in needed}
-
-        columns = columns_behind(leaves - kept)
-        self._scanned.update(columns)
-        kept.update(filter(self._is_kept, columns))
-        unread = {alias: each for alias, each in columns.items() if alias not in kept}
-        complete = partial(_completed, matchings, numbers)
-        start = 0
-        for batch in self._read_batches(unread, kept, complete):
-            for alias in leaves.union(unread) if self._keeps_columns else leaves:
-                self._scratch.put(alias, start, batch.columns[alias])
-            start += batch.rows
-            yield batch
-        if followed_by is not None:
-            yield complete(_one_batch(followed_by, columns_behind(leaves)))
-
-    def _read_batches(
-        self,
-        unread: Columns,
-        kept: Set[str],
-        then: Callable[[StoredBatch], StoredBatch],
-    ) -> Iterator[StoredBatch]:
-        """Yield the `kept` columns with those of the files. Threads read them and apply `then`."""
-        pieces: Iterable[_Piece]
-        if self._keeps_columns and self._sizes and not unread:
-            pieces = map(_Piece, accumulate(self._sizes, initial=0), self._sizes)
-        else:
-            pieces = self._batches([name for name, _ in unread.values()], len(kept))
-
-        def with_kept(piece: _Piece) -> tuple[_Piece, dict[str, Column]]:
-            stop = piece.start + piece.rows
-            if any(stop > self._scratch.rows(alias) for alias in kept):
-                raise changed_rows(f"{piece.part} grew")
-            return piece, {alias: self._scratch.get(alias, piece.start, stop) for alias in kept}
-
-        def read(job: tuple[_Piece, dict[str, Column]]) -> StoredBatch:
+        def do(job: tuple[_Piece, dict[str, Column]]) -> tuple[int, list[Column], T]:
             piece, columns = job
-            columns |= {alias: self._read(piece, alias, *each) for alias, each in unread.items()}
-            return then(StoredBatch(piece.rows, columns))
+            columns |= {e: self._read(piece, e, *how) for e, how in plan.unread.items()}
+            batch = plan.completed(piece.start, piece.rows, columns)
+            return piece.start, [batch.columns[alias] for alias in to_keep], work(batch)
 
         try:
-            yield from map_columns(read, (with_kept(e) for e in pieces if e.rows), MANY_ROWS)
+            for start, columns, result in _map_batches(do, self._pieces(plan)):
+                for alias, values in zip(to_keep, columns, strict=True):
+                    self._scratch.put(alias, start, values)
+                yield result
         except _BadCellsError as bad:
             # The whole column's error counts all its bad cells.
             error, part, name, read_as = bad.args
             _raw(read_columns(part, self.card, self.cleanings, [name]), name, read_as)
             raise error from None
+        if followed_by is not None or not self._rows:
+            plan, last = self._behind(reads, lambda _: False), followed_by or _NO_ROWS
+            read = {alias: _raw_or_missing(last, *how) for alias, how in plan.unread.items()}
+            yield work(plan.completed(self._rows, last.rows, read))
+
+    def _pieces(self, plan: _Plan) -> Iterator[tuple[_Piece, dict[str, Column]]]:
+        """Yield one stretch of rows after another, each with its kept columns."""
+        rows, total = _batch_rows(len(plan.kept) + len(plan.unread)), self._rows
+        pieces: Iterable[_Piece]
+        if total and not plan.unread:
+            pieces = (_Piece(at, min(rows, total - at)) for at in range(0, total, rows))
+        else:
+            pieces = self._batches([name for name, _ in plan.unread.values()], rows)
+        for piece in (each for each in pieces if each.rows):
+            stop = piece.start + piece.rows
+            if plan.kept and stop > total:
+                raise changed_rows(f"{piece.part} grew")
+            yield piece, {each: self._scratch.get(each, piece.start, stop) for each in plan.kept}
 
     def _read(self, piece: _Piece, alias: str, name: str, read_as: ReadAs) -> Column:
         assert piece.table is not None
@@ -375,31 +424,13 @@ class FileRelation(Relation):
         A type stands if every batch gives it without remark, or else the whole decides.
         """
         found: dict[Wanted, set[ColumnType | None]] = {each: set() for each in wanted}
-        names = list(dict.fromkeys(name for name, _ in wanted))
-        pieces: Iterable[_Piece] = self._batches(names)
         if self._typed is not None:
-            first = self._first_batch(*names)
-            if all(first.stored(name).type and not first.is_blank(name) for name in names):
-                pieces = [_Piece(0, first.rows, self.parts[0], first)]
-
-        def survey(piece: _Piece) -> tuple[int, dict[str, Column]]:
-            batch, read = piece.table, {}
-            assert batch is not None
-            for (name, categorical), types in found.items():
-                if None not in types and not batch.is_blank(name):
-                    types.add(_quiet_type(batch, name, categorical))
-                sole, *others = list(types) or [None]
-                if (
-                    self._keeps_columns and sole and not others and sole != "date"
-                ):  # Seldom scanned.
-                    with suppress(_BadCellsError):  # A scan will tell of them.
-                        alias = self._alias(name, sole)
-                        read[alias] = self._read(piece, alias, name, sole)
-            return piece.start, read
-
-        for start, read in track(map_columns(survey, pieces, MANY_ROWS), "Finding types"):
-            for alias, values in read.items():
-                self._scratch.put(alias, start, values)
+            first = self._first_batch(*(name for name, _ in wanted))
+            for name, categorical in wanted:
+                if first.stored(name).type and not first.is_blank(name):
+                    found[name, categorical].add(_quiet_type(first, name, categorical))
+        if unsettled := {each: types for each, types in found.items() if not types}:
+            self._survey_batches(unsettled)
         problems = []
         for each, types in found.items():
             only = types.pop() if len(types) == 1 else None
@@ -409,6 +440,35 @@ class FileRelation(Relation):
                 problems.append(str(error))
         if problems:
             raise UnreadableColumnsError(list(dict.fromkeys(problems)))
+
+    def _survey_batches(self, found: Mapping[Wanted, set[ColumnType | None]]) -> None:
+        """Add the type that each batch gives, and keep what a later scan would parse again."""
+        awaited = {
+            alias: (name, read_as)
+            for alias, (name, read_as) in self._columns.items()
+            if self._is_worth_keeping(read_as) and not self._is_kept(alias)
+        }
+
+        def survey(piece: _Piece) -> tuple[int, dict[str, Column]]:
+            batch, columns, read = piece.table, dict(awaited), {}
+            assert batch is not None
+            for (name, categorical), types in found.items():
+                if None not in types and not batch.is_blank(name):
+                    types.add(_quiet_type(batch, name, categorical))
+                sole, *others = list(types) or [None]
+                # Dates are seldom scanned.
+                if sole and not others and sole != "date" and self._is_worth_keeping(sole):
+                    columns[self._alias(name, sole)] = name, sole
+            for alias, how in columns.items():
+                with suppress(_BadCellsError):  # A scan will tell of them.
+                    read[alias] = self._read(piece, alias, *how)
+            return piece.start, read
+
+        names = list(dict.fromkeys(name for name, _ in (*found, *awaited.values())))
+        pieces = self._batches(names, _batch_rows(len(names)))
+        for start, read in track(_map_batches(survey, pieces), "Finding types"):
+            for alias, values in read.items():
+                self._scratch.put(alias, start, values)
 
     def _whole_type(self, name: str, categorical: bool) -> ColumnType:
         found: dict[ColumnType, DataFile] = {}
@@ -424,71 +484,36 @@ class FileRelation(Relation):
 
 
 class _Stream:
-    """Arrow batches of the columns that one query reads. It keeps the error that DuckDB hides."""
+    """One Arrow batch or more, for one query. It keeps the error that DuckDB hides."""
 
-    def __init__(
-        self, types: dict[str, Any], batches: Iterable[StoredBatch], first_serial: int
-    ) -> None:
-        self.types = types
-        self.batches, self.first_serial = batches, first_serial
+    def __init__(self, batches: Iterator[Any]) -> None:
+        first = next(batches)
+        self.batches = chain([first], batches)
         # Without this attribute, DuckDB 1.4 uses up the stream to learn its columns.
-        self.schema = pa.schema({SERIAL: pa.int64(), **types})
+        self.schema = first.schema
         self.failure: BaseException | None = None
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         return pa.RecordBatchReader.from_batches(self.schema, self._read()).__arrow_c_stream__()
 
     def _read(self) -> Iterator[Any]:
-        done = self.first_serial
         try:
-            for batch in self.batches:
-                serials = pa.array(np.arange(done, done + batch.rows))
-                arrays = (_arrow(batch.columns[alias], each) for alias, each in self.types.items())
-                done += batch.rows
-                yield pa.RecordBatch.from_arrays([serials, *arrays], schema=self.schema)
+            yield from self.batches
         except (Exception, KeyboardInterrupt) as error:
             self.failure = error
             raise
 
 
-def _completed(
-    matchings: Mapping[str, Matching], numbers: Sequence[_Number], batch: StoredBatch
-) -> StoredBatch:
-    """Add to a batch the leaves that it lacks, and the numbers that follow from them."""
-    columns = dict(batch.columns)
-    as_read = cache(lambda relation, card: Computed(BatchColumns(relation, card, batch)))
-    for alias, each in matchings.items():
-        if alias not in columns:
-            columns[alias] = cast(Column, locate(each.tree, as_read(each.relation, each.card)))
-    for number in numbers:
-        columns[number.alias] = number.compute([columns[alias] for alias in number.leaves])
-    return StoredBatch(batch.rows, columns)
+def _map_batches(work: Callable[[Any], T], batches: Iterable[Any]) -> Iterator[T]:
+    return map_columns(work, batches, MANY_ROWS, _MOST_BATCHES_HELD)
 
 
-def _gathered(batches: Iterable[StoredBatch]) -> Iterator[list[StoredBatch]]:
-    """Gather batches into stretches that are long enough for counting to shrink them."""
-    stretch: list[StoredBatch] = []
-    cells = 0
-    for batch in batches:
-        stretch.append(batch)
-        cells += batch.rows * (len(batch.columns) + _WORKING_COLUMNS)
-        if cells >= STRETCH_CELLS:
-            yield stretch
-            stretch, cells = [], 0
-    if cells:
-        yield stretch
+def _batch_rows(columns: int) -> int:
+    return max(1, min(_MOST_ROWS_SCANNED, SCANNED_CELLS // max(1, columns)))
 
 
-def _one_batch(table: Table, columns: Columns) -> StoredBatch:
-    """Return a table's rows as a batch, in which the columns that it lacks are missing."""
-
-    def read(name: str, read_as: ReadAs) -> Column:
-        if table.has(name):
-            return _raw(table, name, read_as)
-        is_text = read_as == "text"
-        return Texts(np.full(table.rows, -1), []) if is_text else np.full(table.rows, np.nan)
-
-    return StoredBatch(table.rows, {alias: read(*each) for alias, each in columns.items()})
+def _raw_or_missing(table: Table, name: str, read_as: ReadAs) -> Column:
+    return _raw(table, name, read_as) if table.has(name) else all_missing(table.rows, read_as)
 
 
 def _raw(table: Table, name: str, read_as: ReadAs) -> Column:
@@ -497,13 +522,6 @@ def _raw(table: Table, name: str, read_as: ReadAs) -> Column:
         return table.read(name, read_as)
     days = table.dates(name)
     return np.where(np.isnat(days), np.nan, days.view(np.int64))
-
-
-def _arrow(column: Column, arrow_type: Any) -> Any:
-    if arrow_type == pa.date32():
-        return pa.array(np.asarray(column).astype("datetime64[D]"), arrow_type)
-    # Plain text, since DuckDB 1.4 crashes on a stream of dictionaries.
-    return from_result(column).cast(arrow_type)
 
 
 def _declared(value_type: ValueType) -> str | None:

@@ -8,7 +8,7 @@ from binrules.data.counts.inference import ByScore, Inference
 from binrules.data.database import tally
 from binrules.data.database.derived import DerivedRelation
 from binrules.data.database.grouping import Selection, count_by, double
-from binrules.data.database.relation import Key, Relation, Stretch
+from binrules.data.database.relation import Key, OnBatch, Relation, T
 from binrules.data.database.sample import SqlSample
 from binrules.data.database.stacked import StackedRelation
 from binrules.rules import Card
@@ -28,10 +28,10 @@ class _ScoredRelation(DerivedRelation):
     def fetch(self, query: Callable[[str], str], reads: Set[str]) -> list[Any]:
         return self.inner.fetch(*self._with_score(query, reads))
 
-    def stretches(
-        self, query: Callable[[str], str], reads: Set[str], beside: Set[str]
-    ) -> Iterator[Stretch]:
-        return self.inner.stretches(*self._with_score(query, reads), beside)
+    def map_batches(
+        self, work: OnBatch[T], query: Callable[[str], str], reads: Set[str], beside: Set[str]
+    ) -> Iterator[T]:
+        return self.inner.map_batches(work, *self._with_score(query, reads), beside)
 
     def _with_score(
         self, query: Callable[[str], str], reads: Set[str]

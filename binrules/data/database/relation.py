@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 from numpy.typing import NDArray
 
 from binrules.data.columns.adapters import Stored
 from binrules.data.columns.cleanings import Cleanings, for_type
 from binrules.data.columns.names import Names
-from binrules.data.columns.table import ColumnType, Rows, Table
+from binrules.data.columns.table import ColumnType, Table
 from binrules.data.columns.values import ValueTable
 from binrules.data.database.connection import Database
 from binrules.data.database.working_columns import WorkingColumns
@@ -24,6 +24,8 @@ from binrules.targets.sql.dialect import Dialect
 from binrules.targets.sql.formula_dialects import CALCULATING
 from binrules.targets.sql.literals import LONGEST_IN
 from binrules.targets.sql.spelling import Constant, Lines, Speller, TextAmongNumbers
+
+T = TypeVar("T")
 
 SERIAL = "binrules_serial"
 
@@ -59,19 +61,18 @@ class Key:
 
 @dataclass(frozen=True)
 class StoredBatch:
-    """Some rows that pass through this process, with their raw columns by stored name."""
+    """Some rows that pass through this process, with their raw columns by stored name.
 
+    `start` is the first row's SERIAL.
+    """
+
+    start: int
     rows: int
     columns: Mapping[str, Column]
 
 
-@dataclass(frozen=True)
-class Stretch:
-    """Some batches, and the `columns` that a query gives for the rows that it has `chosen`."""
-
-    batches: Sequence[StoredBatch]
-    chosen: Rows
-    columns: Sequence[Any]
+OnBatch = Callable[[StoredBatch, list[Any]], T]
+"""Works on a batch, and on the columns that a query gives for it."""
 
 
 @dataclass(frozen=True)
@@ -128,12 +129,19 @@ class Relation(ABC):
         """Return the key or, if the rows are in this process, a column that `compute` fills."""
         return key
 
-    def stretches(
-        self, query: Callable[[str], str], reads: Set[str], beside: Set[str]
-    ) -> Iterator[Stretch]:
-        """Run a query on one stretch after another of rows that are in this process.
+    def remembered(self, key: Key) -> Key:
+        """Return a key of small whole numbers or, if the rows are in this process, a copy of it.
 
-        It must select SERIAL first. The batches also hold the columns `beside` those that it reads.
+        The first scan that reads the copy fills it.
+        """
+        return key
+
+    def map_batches(
+        self, work: OnBatch[T], query: Callable[[str], str], reads: Set[str], beside: Set[str]
+    ) -> Iterator[T]:
+        """Run a query on each batch of rows that are in this process, and `work` on it in a thread.
+
+        The batches also hold the columns `beside` those that it reads.
         """
         raise NotImplementedError
 

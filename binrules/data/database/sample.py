@@ -50,7 +50,7 @@ from binrules.data.database import tally
 from binrules.data.database.counter import LabelledRows, SqlCounter
 from binrules.data.database.derived import DerivedRelation
 from binrules.data.database.draws import rank_below
-from binrules.data.database.file_counter import FileCounter, count_leaves
+from binrules.data.database.file_counter import FileCounter, count_leaves, gather_outcomes
 from binrules.data.database.grouping import (
     Cells,
     Selection,
@@ -231,21 +231,24 @@ class SqlSample(LabelledRows, Sample):
         is_drawn = min(combinations, self.size) > MOST_OUTCOME_ROWS
         if is_drawn:
             selection = selection.where(self._drawing(seed))
-        packs = tally.packs_of(features)
-        keys = [tally.packed_positions(self.relation, pack) for pack in packs]
-        cells = count_by(selection, [self.label, *keys])
-        positions = []
-        for at, pack in enumerate(packs, 1):
-            positions += tally.unpacked(cells.numbers(at), pack)
-        if not is_drawn:
-            return OutcomeRows(positions, self.labels_of(cells))
-        if selection.fraction:
-            return OutcomeRows(positions, self.labels_of(cells), int(cells.rows.sum()))
-        # Each class gets back its share. The one drawn most fully keeps its weights, so that
-        # standard errors are those of the rows that were seen.
-        factors = self.totals / np.bincount(cells.codes(0), cells.weights, len(self.classes))
-        weights = cells.weights * (factors / factors.min())[cells.codes(0)]
-        return OutcomeRows(positions, self.labels_of(cells, weights), int(cells.rows.sum()))
+        if self.relation.is_in_process and (is_drawn or self.size <= MOST_OUTCOME_ROWS):
+            positions, labels = gather_outcomes(self, selection, features)
+            rows = len(labels.codes)
+        else:
+            packs = tally.packs_of(features)
+            keys = [tally.packed_positions(self.relation, pack) for pack in packs]
+            cells = count_by(selection, [self.label, *keys])
+            positions, labels, rows = [], self.labels_of(cells), int(cells.rows.sum())
+            for at, pack in enumerate(packs, 1):
+                positions += tally.unpacked(cells.numbers(at), pack)
+        if is_drawn and not selection.fraction:
+            # Each class gets back its share. The one drawn most fully keeps its weights, so that
+            # standard errors are those of the rows that were seen.
+            factors = self.totals / np.bincount(labels.codes, labels.weights, len(self.classes))
+            scales = (factors / factors.min())[labels.codes]
+            weights = scales if labels.weights is None else labels.weights * scales
+            labels = replace(labels, weights=weights)
+        return OutcomeRows(positions, labels, rows if is_drawn else None)
 
     def days(self, column: str) -> tuple[Days, NDArray[Any]]:
         _, cells, days = self._by_day(column)
@@ -432,11 +435,12 @@ class SqlSource(Source):
             if len(places := np.flatnonzero(codes == code))
         ]
         blank = len(classes) if keeps_every_row else -1
-        label = f"CASE {' '.join(arms)} ELSE {blank} END" if arms else str(blank)
+        case = f"CASE {' '.join(arms)} ELSE {blank} END" if arms else str(blank)
+        label = relation.remembered(Key.built_on(case, key))
         if keeps_every_row:
             codes, classes = np.where(codes < 0, blank, codes), (*classes, UNLABELLED)
         elif (codes < 0).any():
-            selection = selection.where(Key.built_on(f"{label} >= 0", key))
+            selection = selection.where(Key.built_on(f"{label.sql} >= 0", label))
 
         states = np.where(codes < 0, _ZERO, cells.codes(1))
         if unusable := int(cells.rows[states == _UNUSABLE].sum()):
@@ -448,7 +452,7 @@ class SqlSource(Source):
             has_weight = Key.built_on(f"{state.sql} = {_POSITIVE}", state)
             selection = replace(selection.where(has_weight), weight=weights)
         counted = replace(cells, keys=[codes.astype(np.float64)])[states == _POSITIVE]
-        return SqlSample(selection, Key.built_on(label, key), classes, counted, summary)
+        return SqlSample(selection, label, classes, counted, summary)
 
     def _named(self, given: Any, role: str) -> str:
         if not isinstance(given, str):

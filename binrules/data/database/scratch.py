@@ -6,10 +6,8 @@ import tempfile
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any
 
-import numpy as np
-
+from binrules.data.columns.arrays import joined, part_of
 from binrules.scoring import Column
 
 
@@ -21,6 +19,7 @@ class Scratch:
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._edges: dict[str, list[int]] = defaultdict(lambda: [0])
         self._offsets: dict[str, list[int]] = defaultdict(list)
+        self._last_read: dict[str, tuple[int, Column]] = {}  # The next rows often start in it.
         self._is_full = False
 
     def rows(self, column: str) -> int:
@@ -41,12 +40,13 @@ class Scratch:
             self._edges[column].append(start + len(values))
 
     def get(self, column: str, start: int, stop: int) -> Column:
-        """Return some rows, which for text must lie in one piece."""
+        """Return the rows from `start` to `stop`."""
         edges = self._edges[column]
-        first, last = bisect_right(edges, start) - 1, bisect_left(edges, stop)
-        pieces = list(map(self._piece, self._offsets[column][first:last]))
-        joined: Column = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-        return joined[start - edges[first] : stop - edges[first]]
+        parts = [
+            part_of(self._piece(column, at), slice(max(start - edges[at], 0), stop - edges[at]))
+            for at in range(bisect_right(edges, start) - 1, bisect_left(edges, stop))
+        ]
+        return joined(parts)
 
     def forget(self) -> None:
         self._edges.clear()
@@ -55,6 +55,9 @@ class Scratch:
     def close(self) -> None:
         self._file.close()
 
-    def _piece(self, offset: int) -> Any:
-        self._file.seek(offset)
-        return pickle.load(self._file)
+    def _piece(self, column: str, position: int) -> Column:
+        offset = self._offsets[column][position]
+        if column not in self._last_read or self._last_read[column][0] != offset:
+            self._file.seek(offset)
+            self._last_read[column] = offset, pickle.load(self._file)
+        return self._last_read[column][1]

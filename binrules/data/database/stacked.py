@@ -9,7 +9,7 @@ from binrules.data.counts.samples import Source
 from binrules.data.database.derived import DerivedRelation
 from binrules.data.database.file_relation import FileRelation
 from binrules.data.database.grouping import Selection, count_by
-from binrules.data.database.relation import SERIAL, Key, Stretch
+from binrules.data.database.relation import SERIAL, Key, OnBatch, T
 from binrules.data.database.row_source import RowSource
 from binrules.data.database.sample import SqlSource
 from binrules.data.database.table_relation import TableRelation
@@ -81,10 +81,10 @@ class StackedFiles(StackedRelation):
     def fetch(self, query: Callable[[str], str], reads: Set[str]) -> list[Any]:
         return self._first.fetch(query, reads, followed_by=self._second)
 
-    def stretches(
-        self, query: Callable[[str], str], reads: Set[str], beside: Set[str]
-    ) -> Iterator[Stretch]:
-        return self._first.stretches(query, reads, beside, followed_by=self._second)
+    def map_batches(
+        self, work: OnBatch[T], query: Callable[[str], str], reads: Set[str], beside: Set[str]
+    ) -> Iterator[T]:
+        return self._first.map_batches(work, query, reads, beside, followed_by=self._second)
 
 
 def stacked_source(source: Source, second: TableRelation | Table) -> SqlSource:

@@ -21,7 +21,7 @@ from binrules.targets.sql.query import LARGEST_INT
 from binrules.targets.sql.spelling import Speller
 
 
-def leaf_position(relation: Relation, card: Card, feature: FeatureRules) -> Key:
+def leaf_position(relation: Relation, card: Card | None, feature: FeatureRules) -> Key:
     """Return the row's position in `feature.tree.leaves`."""
     matching = _matching(relation, card, feature)
     return relation.computed_ahead(matching.key, [matching], itemgetter(0))

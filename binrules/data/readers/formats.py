@@ -30,7 +30,6 @@ from binrules.rules import Card
 Format = Literal["delimited", "parquet", "dataset", "workbook", "json"]
 
 BATCH_CELLS = 800_000
-_USUAL_COLUMNS = 20
 LARGE_CELLS = 100_000_000
 LARGE_BYTES = 2**30
 _PACKING = 4
@@ -145,16 +144,14 @@ def column_batches(
     card: Card | None,
     cleanings: Cleanings,
     wanted: Sequence[str],
-    beside: int = 0,
+    rows: int | None = None,
 ) -> Generator[FileTable, None, None]:
     """Yield at least one table from one file, each with the wanted columns.
 
-    Those of Parquet are short enough to be held with this many more columns `beside` them. Those
-    of other formats have the same rows whichever columns are wanted.
+    Where the format has types, each has at most this many `rows`.
     """
     if typed := {"parquet": parquet_batches, "dataset": dataset_batches}.get(format_of(source)):
-        columns = len({*wanted}) + beside if typed is parquet_batches else _USUAL_COLUMNS
-        rows = max(1, BATCH_CELLS // max(1, columns))
+        rows = rows or max(1, BATCH_CELLS // max(1, len({*wanted})))
         yield from (each.with_cleanings(cleanings) for each in typed(source, wanted, rows))
         return
     file = _open_text(source, card, cleanings, wanted)
