@@ -18,7 +18,7 @@ from binrules.fitting.binning.columns import HOLDS_DATES, read_as, write_cuts
 from binrules.fitting.binning.features import (
     FittedSplit,
     finish_feature,
-    fit_feature,
+    fit_features,
     refine_features,
 )
 from binrules.fitting.binning.option_checks import warn_of_unused_values
@@ -30,6 +30,7 @@ from binrules.fitting.loss_target import warn_of_turns
 from binrules.fitting.recipe import Recipe
 from binrules.spec import FORMAT, Spec, limits, to_dict
 from binrules.spec.cleaning import input_entry
+from binrules.spec.collector import collector_paused
 from binrules.spec.evidence import Dropped
 from binrules.spec.formulas import Formulas
 from binrules.spec.segments import OWN_KEYS
@@ -121,6 +122,7 @@ def _need(options: FeatureOptions) -> Need:
     return Need(kind, [*marks, *options.forced_cuts])
 
 
+@collector_paused()
 def bin_columns(
     counter: Counter,
     names: Sequence[str],
@@ -139,7 +141,6 @@ def bin_columns(
     options = dict.fromkeys(names, shared)
     options |= {name: recipe.for_feature(name, counter.cases) for name in names if name in named}
 
-    # Each stage is a pass over all columns: small fits are faster while its code stays in cache.
     reads = counter.each(lambda name: read_as(name, counter, options[name]), names)
     columns = dict(zip(names, progress.track(reads, "Reading columns", len(names)), strict=True))
 
@@ -147,17 +148,12 @@ def bin_columns(
     if counter.applicants:
         counter.applicants.found_codes = formulas.found_codes
 
-    def work(name: str) -> FittedSplit | Dropped:
-        if (column := columns[name]) and name not in dates:
-            return fit_feature(column, counter, options[name], recipe)
+    usable = {name: each for name, each in columns.items() if each and name not in dates}
+    for name in (name for name in names if name not in usable):
         if name in named:
             raise DataError(f"{name!r} {HOLDS_DATES}")
-        return Dropped(name=name, reason="a date")
-
-    steps = progress.track(counter.each(work, names), "Binning", len(names))
-    results = list(steps)
-    fitted = [each for each in results if isinstance(each, FittedSplit)]
-    dropped = [*dropped, *(each for each in results if isinstance(each, Dropped))]
+        dropped = [*dropped, Dropped(name=name, reason="a date")]
+    fitted = fit_features(usable, counter, options, recipe)
     if not (fitted or kept):
         causes = "".join(f" {each.name!r}: {each.reason}." for each in dropped[:5])
         raise DataError(f"No column is left to fit.{causes} Name the columns to use as features.")

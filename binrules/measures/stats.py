@@ -193,9 +193,16 @@ def log_likelihoods(counts: ArrayLike) -> Floats:
 
     The last axis is the class.
     """
-    table = np.asarray(counts, dtype=np.float64)
-    shares = table / np.maximum(table.sum(-1, keepdims=True), _TINY)
-    parts: Floats = (table * np.log(np.maximum(shares, _TINY))).sum(-1)
+    by_class = np.asarray(counts, dtype=np.float64).T
+    return log_likelihoods_by_class(by_class, np.maximum(np.add.reduce(by_class), _TINY)).T
+
+
+def log_likelihoods_by_class(by_class: Floats, sizes: Floats) -> Floats:
+    """Return `log_likelihoods` where the first axis is the class, for bins of `sizes` above 0."""
+    terms = by_class / sizes
+    np.log(np.maximum(terms, _TINY, out=terms), out=terms)
+    terms *= by_class
+    parts: Floats = np.add.reduce(terms)
     return parts
 
 
@@ -204,8 +211,12 @@ def likelihood_ratios(left: ArrayLike, right: ArrayLike) -> Floats:
 
     It is distributed as chi-square, but a few rows in a small bin inflate it far less.
     """
-    pooled = log_likelihoods(np.add(left, right))
-    return 2 * (log_likelihoods(left) + log_likelihoods(right) - pooled)
+    both = np.add(left, right)
+    tables = np.empty((3, *both.shape))
+    tables[0], tables[1], tables[2] = left, right, both
+    first, second, pooled = log_likelihoods(tables)
+    ratios: Floats = 2 * (first + second - pooled)
+    return ratios
 
 
 def tidy_counts(counts: Sequence[float]) -> list[float]:

@@ -46,6 +46,9 @@ class Distribution(ABC):
 
     def distinct(self, limit: int) -> Floats | None:
         """Return each value once, or None if there are more than `limit`."""
+        glance = self.values[:: len(self.values) // (4 * limit + 1) + 1]
+        if np.count_nonzero(glance[1:] != glance[:-1]) >= limit:
+            return None
         is_new = self.values[1:] != self.values[:-1]
         if np.count_nonzero(is_new) >= limit:
             return None

@@ -15,19 +15,17 @@ def bin_applicants(
     column: Column, accepts: Counter, applicants: Counter, options: FeatureOptions
 ) -> ColumnBins:
     """Fit a column's regular bins to all applicants. Their counts are those of the accepts."""
-    alone = bin_column(column, accepts, accepts, options)
+    alone = bin_column(column, accepts, options)
     # Among a few proposed cuts, one would no longer pay for the luck of a whole search.
     if len(alone.bins) < 2:
         return alone
     untested = options.model_copy(update={"p_value": None})
-    found = _borne_out(
-        column, accepts, options, bin_column(column, applicants, applicants, untested)
-    )
+    found = _borne_out(column, accepts, options, bin_column(column, applicants, untested))
     if len(found.bins) > 1:
         return found
     # The accepts' own bins are proposed instead, merged only to keep their trend and their sizes.
     as_they_are = untested.model_copy(update={"method": "quantile"})
-    merged = bin_column(column, applicants, applicants, as_they_are, _proposal(alone))
+    merged = bin_column(column, applicants, as_they_are, _proposal(alone))
     return _borne_out(column, accepts, options, merged)
 
 
@@ -37,7 +35,7 @@ def _borne_out(
     shape = shape_of(event_rates(proposed.table.tolist()))
     if options.trend != "none" and proposed.levels is None and shape in MONOTONE:
         options = options.model_copy(update={"trend": shape})
-    return bin_column(column, accepts, accepts, options, _proposal(proposed))
+    return bin_column(column, accepts, options, _proposal(proposed))
 
 
 def _proposal(bins: ColumnBins) -> Proposal:

@@ -1,8 +1,8 @@
 """The regular bins of one column, and the counts of whatever falls outside them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +14,7 @@ from binrules.errors import hint, listing
 from binrules.evidence.privacy import listable
 from binrules.fitting.binning.categories import line_up, looks_like_noise, weights_of
 from binrules.fitting.binning.constraints import Constraints
-from binrules.fitting.binning.cuts import Cutting, cuts_among, cuts_of, find_cuts, given_cuts
+from binrules.fitting.binning.cuts import Cutting, cuts_among, cuts_of, given_cuts, search_for_cuts
 from binrules.fitting.binning.options import BinningError, FeatureOptions, Placement
 from binrules.fitting.binning.special_codes import likely_codes
 from binrules.measures.stats import Floats
@@ -59,6 +59,10 @@ class ColumnBins:
         return {at: e for at, e in enumerate(self.limits.rows(self.table).tolist()) if any(e)}
 
 
+# What is left of fitting a column's bins once its rows are counted. It is called once.
+PendingBins = Callable[[], ColumnBins]
+
+
 @dataclass(frozen=True)
 class Column:
     """How a column is read, and whether its values are categories."""
@@ -90,13 +94,20 @@ def read_as(name: str, counter: Counter, options: FeatureOptions) -> Column | No
 
 
 def bin_column(
+    column: Column, counter: Counter, options: FeatureOptions, proposal: Proposal | None = None
+) -> ColumnBins:
+    """Fit a column's regular bins to the rows of `counter`."""
+    return count_column(column, counter, counter, options, proposal)()
+
+
+def count_column(
     column: Column,
     counter: Counter,
     whole: Counter,
     options: FeatureOptions,
     proposal: Proposal | None = None,
-) -> ColumnBins:
-    """Fit a column's regular bins to the rows of `counter`.
+) -> PendingBins:
+    """Do the part of `bin_column` that needs the rows, and return the rest.
 
     The minimums are measured against `whole`, which has more rows when this is a second level.
     """
@@ -108,23 +119,22 @@ def bin_column(
         listed = proposal.levels if proposal else listable(column.name, counts, whole, least_rows)
         found = _bin_categories(counts, column.type, limits, options, groups, listed, proposal)
         if found.bins or groups or column.type == "text":
-            return found
+            return lambda: found
         # With no value listed, a spec would read the column as text. One open bin means the same.
         one_bin = options.model_copy(update={"cuts": (), "forced_cuts": ()})
-        pooled = _bin_numbers(counter.distribution(column.name), limits, one_bin, groups)
-        return replace(pooled, warnings=found.warnings)
+        values = counter.distribution(column.name)
+        return _count_numbers(values, limits, one_bin, groups, None, found.warnings)
     values = counter.distribution(column.name)
     if not options.finds_codes:
-        return _bin_numbers(values, limits, options, groups, proposal)
+        return _count_numbers(values, limits, options, groups, proposal)
     if (codes := proposal.codes if proposal else whole.found_codes.get(column.name)) is None:
         codes = likely_codes(values if counter is whole else whole.distribution(column.name))
     groups = [_found_group(code, options) for code in codes]
-    binned = _bin_numbers(values, limits, options, groups, proposal)
+    warnings = []
     if codes and options.special_to == "missing":
         shown = listing(list(map(plain_number, codes)))
-        unmet = f"special_to = 'missing' is not met: list {shown} under special"
-        return replace(binned, warnings=[*binned.warnings, unmet])
-    return binned
+        warnings.append(f"special_to = 'missing' is not met: list {shown} under special")
+    return _count_numbers(values, limits, options, groups, proposal, warnings)
 
 
 def write_cuts(columns: Iterable[ColumnBins]) -> None:
@@ -165,28 +175,33 @@ def _found_group(code: float, options: FeatureOptions) -> SpecialGroup:
     return SpecialGroup(None, [code], "own", is_by_default=True)
 
 
-def _bin_numbers(
+def _count_numbers(
     values: Distribution,
     limits: Constraints,
     options: FeatureOptions,
     groups: list[SpecialGroup],
-    proposal: Proposal | None = None,
-) -> ColumnBins:
+    proposal: Proposal | None,
+    warnings: Sequence[str] = (),
+) -> PendingBins:
     special = [
         (group, reduce(np.add, map(values.counts_of, map(float, group.values)))) for group in groups
     ]
     if groups:
         values = values.without([float(code) for group in groups for code in group.values])
     forced = sorted(of_type(options.forced_cuts, "number"))
+    missing = values.missing
+
+    def bins_of(cutting: Cutting) -> ColumnBins:
+        table = cutting.counts()
+        bins: list[dict[str, Any]] = [{} for _ in range(len(table))]
+        return ColumnBins(bins, table, special, missing, cutting, limits, warnings=warnings)
+
     if options.cuts is not None:
-        cutting = given_cuts(values, limits, sorted({*options.cuts, *forced}))
-    elif proposal:
-        cutting = cuts_among(values, limits, forced, proposal.cuts)
-    else:
-        cutting = find_cuts(values, limits, forced, is_numeric=True)
-    table = cutting.counts(values)
-    bins: list[dict[str, Any]] = [{} for _ in range(len(table))]
-    return ColumnBins(bins, table, special, values.missing, cutting, limits)
+        return partial(bins_of, given_cuts(values, limits, sorted({*options.cuts, *forced})))
+    if proposal:
+        return partial(bins_of, cuts_among(values, limits, forced, proposal.cuts))
+    search = search_for_cuts(values, limits, forced, is_numeric=True)
+    return lambda: bins_of(search())
 
 
 def _bin_categories(
@@ -228,7 +243,7 @@ def _bin_categories(
         if proposal:
             cutting = cuts_among(values, limits, forced, proposal.cuts)
         else:
-            cutting = find_cuts(values, limits, forced, is_numeric=False)
+            cutting = search_for_cuts(values, limits, forced, is_numeric=False)()
     cutting = replace(cutting, highs=cutting.lows + 1)  # A position has no rounder neighbour.
     cuts = cutting.cuts()
     members = [levels[low:high] for low, high in pairwise([0, *map(int, cuts), len(levels)])]

@@ -76,9 +76,9 @@ class Constraints:
             return False
         return size >= self.least_rows and min(rows) >= self.least_per_class
 
-    def are_large(self, rows: Floats) -> NDArray[np.bool_]:
-        """Apply `is_large` to an array whose first axis is the class."""
-        sizes = rows.sum(axis=0)
+    def are_large(self, rows: Floats, sizes: Floats | None = None) -> NDArray[np.bool_]:
+        """Apply `is_large` to an array whose first axis is the class, and which has these sums."""
+        sizes = rows.sum(axis=0) if sizes is None else sizes
         large: NDArray[Any] = sizes >= self.least_rows
         if self.ample_rows > self.least_rows:
             large &= (sizes >= self.ample_rows) | (sizes - rows[0] >= _ENOUGH_EVENTS * _TOLERANCE)
@@ -90,12 +90,14 @@ class Constraints:
         has_few = min(rows) < _AMPLE_PER_CLASS * _TOLERANCE
         return sum(rows) < (self.wide_rows if has_few and self.doubts_luck else self.ample_rows)
 
-    def are_thin(self, rows: Floats) -> NDArray[np.bool_]:
-        """Apply `is_thin` to an array whose first axis is the class."""
-        sizes = rows.sum(axis=0)
+    def are_thin(self, rows: Floats, sizes: Floats | None = None) -> NDArray[np.bool_]:
+        """Apply `is_thin` to an array whose first axis is the class, and which has these sums."""
+        sizes = rows.sum(axis=0) if sizes is None else sizes
         thin: NDArray[Any] = sizes < self.ample_rows
         if self.doubts_luck:
-            thin |= (sizes < self.wide_rows) & (rows.min(axis=0) < _AMPLE_PER_CLASS * _TOLERANCE)
+            thin |= (sizes < self.wide_rows) & (
+                np.minimum(rows[0], rows[1]) < _AMPLE_PER_CLASS * _TOLERANCE
+            )
         return thin
 
     def stands(self, rows: Sequence[float], neighbours: Bins) -> bool:

@@ -1,10 +1,9 @@
 """From a distribution to its cuts: candidates, then a method, then the repair."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
-from threading import Lock
 
 import numpy as np
 
@@ -43,17 +42,16 @@ _TAIL_SHARES = (1 / 1024, 1 / 512, 1 / 256, 1 / 128)
 # The fine bins from which a tree or MDLP picks candidates.
 _FINE_QUANTILES = 1_000
 _DOMINANT_SHARE = 0.8
-
-# Threads that all make small numpy calls spend their time on handing over the GIL. So one makes
-# them while the others count their columns.
-_SMALL_WORK = Lock()
+# A search among more cells works on large arrays, and so gains from the thread that counted them.
+_MOST_CELLS_TO_WAIT = 200
 
 
 @dataclass(frozen=True)
 class Cutting:
     """A partition, together with the values at which its edges stand.
 
-    Edge k is `candidates[k - 1]`, in the gap from `lows` to `highs` there.
+    Edge k is `candidates[k - 1]`, in the gap from `lows` to `highs` there. `weights` counts
+    the rows between the `counted` cuts, which also has those that part no rows.
     """
 
     candidates: Floats
@@ -61,6 +59,8 @@ class Cutting:
     highs: Floats
     partition: Partition
     given: Sequence[float]
+    counted: Floats
+    weights: Floats
 
     def cuts_at(self, edges: Sequence[int]) -> list[float]:
         return _real_cuts([(self, edges)])[0]
@@ -68,13 +68,14 @@ class Cutting:
     def cuts(self) -> list[float]:
         return cuts_of([self])[0]
 
-    def counts(self, values: Distribution) -> Floats:
+    def counts(self) -> Floats:
         """Count the rows of each bin.
 
         Any cut in a gap parts the same rows, so this need not wait for `cuts`.
         """
         rough = {self.candidates.item(edge - 1) for edge in self.partition.edges[1:-1]}
-        return values.counts(np.array(sorted({*rough, *self.given}), np.float64))
+        starts = self.counted.searchsorted(sorted({*rough, *self.given}), "right")
+        return np.add.reduceat(self.weights, [0, *starts.tolist()])
 
 
 def cuts_of(cuttings: Sequence[Cutting]) -> list[list[float]]:
@@ -95,25 +96,32 @@ def _real_cuts(wanted: Sequence[tuple[Cutting, Sequence[int]]]) -> list[list[flo
     return [list(islice(cuts, len(edges))) for _, edges in wanted]
 
 
-def find_cuts(
+def search_for_cuts(
     values: Distribution, limits: Constraints, forced: Sequence[float], *, is_numeric: bool
-) -> Cutting:
-    """Choose cuts by the options' method, within the constraints and keeping those `forced`."""
+) -> Callable[[], Cutting]:
+    """Count the cells between the candidates, and return the search among them.
+
+    It cuts by the options' method, within the constraints and keeping the cuts that are `forced`.
+    It can wait, since it doesn't hold on to the values.
+    """
     options = limits.options
+    cutting = _prepare(values, _candidates(values, limits), limits, forced)
     is_plain = not options.is_supervised or options.maximises_iv or options.candidates == "all"
-    has_few_cells = options.candidates == "auto" and not options.maximises_iv
-    with _SMALL_WORK if has_few_cells else nullcontext():
-        cutting = _cut(values, _candidates(values, limits), limits, forced)
-        if is_numeric and not is_plain:
-            return _isolate_dominant_value(values, cutting, limits) or cutting
-        return cutting
+    may_isolate = is_numeric and not is_plain and cutting.partition.size > 1
+    dominant = _dominant_value(values) if may_isolate else None
+    if dominant is None and cutting.partition.size <= _MOST_CELLS_TO_WAIT:
+        return partial(_search, cutting)
+    _search(cutting)
+    if dominant is not None:
+        cutting = _isolate(dominant, values, cutting, limits) or cutting
+    return lambda: cutting
 
 
 def cuts_among(
     values: Distribution, limits: Constraints, forced: Sequence[float], candidates: Sequence[float]
 ) -> Cutting:
-    """Choose cuts as `find_cuts` does, but only among these, which stay exactly as they are."""
-    cutting = _cut(values, np.array(candidates, np.float64), limits, forced)
+    """Choose cuts by the options' method, but only among these, which stay as they are."""
+    cutting = _search(_prepare(values, np.array(candidates, np.float64), limits, forced))
     return replace(cutting, lows=cutting.candidates, highs=np.nextafter(cutting.candidates, np.inf))
 
 
@@ -122,24 +130,18 @@ def given_cuts(values: Distribution, limits: Constraints, cuts: Sequence[float])
     return _prepare(values, np.empty(0), limits, cuts)
 
 
-def _cut(
-    values: Distribution,
-    candidates: Floats,
-    limits: Constraints,
-    forced: Sequence[float],
-    held: Sequence[int] = (),
-) -> Cutting:
-    cutting = _prepare(values, candidates, limits, forced)
+def _search(cutting: Cutting, held: Sequence[int] = ()) -> Cutting:
+    """Bring a fresh cutting's partition to its final bins, which keep the `held` edges."""
     partition = cutting.partition
     # A forced cut with no rows on one side is no edge, but it does make a bin.
-    partition.max_bins -= len(forced) - len(partition.forced)
+    partition.max_bins -= len(cutting.given) - len(partition.forced)
     for edge in sorted(set(held) - partition.forced):
         partition.split(edge, "a value that holds most rows gets a bin of its own")
         partition.forced.add(edge)
     partition.max_bins = max(partition.max_bins, len(partition))
     partition.min_bins = min(partition.min_bins, partition.max_bins, partition.size)
     if partition.size > 1:
-        _METHODS[limits.options.method](partition)
+        _METHODS[partition.limits.options.method](partition)
         repair(partition)
     return cutting
 
@@ -150,7 +152,8 @@ def _prepare(
     """Count the cells between the candidates, keeping one cut for each gap between filled cells."""
     if given:
         candidates = np.union1d(candidates, given)
-    rows = limits.rows(values.counts(candidates))
+    weights = values.counts(candidates)
+    rows = limits.rows(weights)
     filled = rows.sum(axis=1).nonzero()[0]
     chosen = candidates[filled[:-1]]
     forced = set()
@@ -160,7 +163,7 @@ def _prepare(
             chosen[edge - 1] = cut
             forced.add(edge)
     partition = Partition(rows.take(filled, axis=0), limits, forced)
-    return Cutting(chosen, *values.neighbours(chosen), partition, given)
+    return Cutting(chosen, *values.neighbours(chosen), partition, given, candidates, weights)
 
 
 def _candidates(values: Distribution, limits: Constraints) -> Floats:
@@ -222,25 +225,28 @@ def _cuts_by(
         update=free | {"min_per_class": 0, "balance": limits.options.balance}
     )
     loose = Constraints(options, limits.totals * limits.row_weights, limits.row_weights)
-    return np.array(_cut(values, fine, loose, ()).cuts())
+    return np.array(_search(_prepare(values, fine, loose, ())).cuts())
 
 
-def _isolate_dominant_value(
-    values: Distribution, cutting: Cutting, limits: Constraints
+def _dominant_value(values: Distribution) -> Floats | None:
+    """Return, as an array of one, the value that holds most rows, if any does."""
+    median = values.value_at(np.array([values.rows / 2]))
+    below, through = values.ranks_of(median)
+    return median if through.item() - below.item() >= _DOMINANT_SHARE * values.rows else None
+
+
+def _isolate(
+    dominant: Floats, values: Distribution, cutting: Cutting, limits: Constraints
 ) -> Cutting | None:
-    """Cut again so that a value with most rows has a bin alone, if the constraints allow."""
+    """Cut again so that the dominant value has a bin alone, if the constraints allow."""
     if len(cutting.partition) < 2:
         return None
-    median = values.value_at(np.array([values.rows / 2]))
-    (below,), (through,) = values.ranks_of(median)
-    if through - below < _DOMINANT_SHARE * values.rows:
-        return None
-    candidates = np.union1d(cutting.candidates, [just_below(median), median])
+    candidates = np.union1d(cutting.candidates, [just_below(dominant), dominant])
     fine = _prepare(values, candidates, limits, cutting.given)
-    held = (np.flatnonzero((fine.lows == median) | (fine.highs == median)) + 1).tolist()
+    held = (np.flatnonzero((fine.lows == dominant) | (fine.highs == dominant)) + 1).tolist()
     if set(fine.cuts_at(held)) <= set(cutting.cuts()):
         return None
-    trial = _cut(values, candidates, limits, cutting.given, held)
+    trial = _search(fine, held)
     bins = trial.partition.bins()
     do_stand = all(limits.stands(rows, neighbours_of(bins, at)) for at, rows in enumerate(bins))
-    return trial if do_stand and not any(limits.breaches(trial.counts(values))) else None
+    return trial if do_stand and not any(limits.breaches(trial.counts())) else None

@@ -1,10 +1,11 @@
 """One feature of a spec, from its column's counts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from binrules import progress
 from binrules.data.counts.counter import Counter
 from binrules.errors import DataError
 from binrules.evidence.draft import FeatureDraft
@@ -13,7 +14,8 @@ from binrules.fitting.binning.columns import (
     HOLDS_DATES,
     Column,
     ColumnBins,
-    bin_column,
+    PendingBins,
+    count_column,
     read_as,
     write_cuts,
 )
@@ -91,16 +93,43 @@ class FittedSplit:
         return found
 
 
-def fit_feature(
-    source: Column, counter: Counter, options: FeatureOptions, recipe: OptionsByFeature
-) -> FittedSplit:
-    """Bin a column. Any second column is only read: `refine_features` bins it."""
-    with _naming(source.name):
-        check_options(source, counter, recipe, options)
-        fitted = _fit_split(source, counter, counter, _with_pinned_apart(options))
-        if options.split_by is not None:
-            fitted.second = _second_level(fitted, options.split_by, counter, recipe)
-    return fitted
+@dataclass(frozen=True)
+class _Counted:
+    """A column whose rows are counted, with its options as they apply to the cleaned values."""
+
+    source: Column
+    options: FeatureOptions
+    bins: PendingBins
+
+
+def fit_features(
+    sources: Mapping[str, Column],
+    counter: Counter,
+    options: Mapping[str, FeatureOptions],
+    recipe: OptionsByFeature,
+) -> list[FittedSplit]:
+    """Bin these columns. Any second column is only read: `refine_features` bins it.
+
+    Each stage is a pass over all columns. Threads gain nothing after the counting, where they would
+    hand the GIL back and forth, and small work is faster while its code stays in cache.
+    """
+
+    def count(name: str) -> _Counted:
+        with _naming(name):
+            check_options(sources[name], counter, recipe, options[name])
+            return _count(sources[name], counter, counter, _with_pinned_apart(options[name]))
+
+    counted = list(progress.track(counter.each(count, list(sources)), "Counting", len(sources)))
+    columns, features = [], []
+    for each in progress.track(counted, "Binning", len(counted)):
+        with _naming(each.source.name):
+            columns.append(each.bins())
+    for each, column in zip(counted, columns, strict=True):
+        with _naming(each.source.name):
+            features.append(fitted := _split_of(each, column, is_inner=False))
+            if each.options.split_by is not None:
+                fitted.second = _second_level(fitted, each.options.split_by, counter, recipe)
+    return features
 
 
 def _with_pinned_apart(options: FeatureOptions) -> FeatureOptions:
@@ -120,7 +149,8 @@ def refine_features(features: Sequence[FittedSplit], counter: Counter) -> None:
         fitted, second = waiting[name]
         with _naming(name):
             for position, rows in counter.by_bin(second.outer, second.source.name).items():
-                inner = _fit_split(second.source, rows, counter, second.options)
+                counted = _count(second.source, rows, counter, second.options)
+                inner = _split_of(counted, counted.bins(), is_inner=True)
                 if sum(map(any, inner.outcome_counts().values())) > 1:
                     write_cuts([inner.column])
                     fitted.inner[position] = inner
@@ -179,15 +209,18 @@ def _write_bin_reasons(feature: dict[str, Any], reasons: Sequence[BinReason]) ->
         write_wording(cell, *wording)
 
 
-def _fit_split(
-    source: Column, counter: Counter, whole: Counter, options: FeatureOptions
-) -> FittedSplit:
+def _count(source: Column, counter: Counter, whole: Counter, options: FeatureOptions) -> _Counted:
     if names_values(options):
         options = as_cleaned(options, whole.cleaning_of(source.name, source.type))
-    if counter.applicants:
-        column = bin_applicants(source, counter, counter.applicants, options)
-    else:
-        column = bin_column(source, counter, whole, options)
+    if not counter.applicants:
+        return _Counted(source, options, count_column(source, counter, whole, options))
+    column = bin_applicants(source, counter, counter.applicants, options)
+    return _Counted(source, options, lambda: column)
+
+
+def _split_of(counted: _Counted, column: ColumnBins, *, is_inner: bool) -> FittedSplit:
+    """Place the outcomes that lie outside a column's regular bins, and start its document."""
+    source, options = counted.source, counted.options
     document: dict[str, Any] = {
         "name": source.name,
         "kind": "numeric" if column.levels is None else "categorical",
@@ -195,7 +228,7 @@ def _fit_split(
     }
     if column.special:
         document["special"] = [{"name": g.name, "values": g.values} for g, _ in column.special]
-    placed = place_outcomes(column, options, is_inner=counter is not whole)
+    placed = place_outcomes(column, options, is_inner=is_inner)
     write_placements(document, placed)
     return FittedSplit(source, document, options, column, placed, joined_table(column, placed))
 

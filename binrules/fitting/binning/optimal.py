@@ -5,17 +5,16 @@ bins of any size. Their answer is usually allowed, or scores too little to matte
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import pairwise
 from math import log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from binrules.fitting.binning.options import BinningError
 from binrules.fitting.binning.partition import Partition
+from binrules.fitting.binning.spans import Spans, spans_of
 from binrules.measures import stats
 from binrules.measures.stats import Floats
 from binrules.spec.trends import DIRECTIONS, MONOTONE, TURNING, event_rates, follows
@@ -35,14 +34,12 @@ _TIE = 1e-7
 _Step = Callable[[Floats], Floats]
 
 
-@dataclass(frozen=True)
-class _Solution:
+class _Solution(NamedTuple):
     score: float
     edges: list[int]
 
 
-@dataclass(frozen=True)
-class _Choice:
+class _Choice(NamedTuple):
     """How the number of bins is chosen."""
 
     most_bins: int
@@ -86,17 +83,19 @@ def _search_cost(partition: Partition) -> float:
 
 
 class _Search:
-    """One partition's search. Its matrices and solutions go by position in `edges`."""
+    """One partition's search. Its spans and solutions go by position in `edges`."""
 
     def __init__(self, partition: Partition) -> None:
         self.partition, self.options = partition, partition.limits.options
         most_bins = min(partition.max_bins, partition.size)
         _refuse_above(min(MOST_CELLS, int((_MOST_STATES / most_bins) ** 0.5)), partition.size)
-        self.edges = _usable_edges(partition)
-        self.sums = partition.cumulative.take(self.edges, axis=1)
-        self.starts, self.ends, self.places = _bins_among(len(self.edges))
+        edges = _usable_edges(partition)
+        self.edges: list[int] = edges.tolist()
+        self.sums = partition.cumulative.take(edges, axis=1)
+        spans = self.spans = spans_of(len(self.edges))
         # The bin between every two edges, as classes × bins.
-        self.bins = self.sums.take(self.ends, axis=1) - self.sums.take(self.starts, axis=1)
+        self.bins = self.sums.take(spans.ends, axis=1) - self.sums.take(spans.starts, axis=1)
+        self.sizes = self.bins[0] + self.bins[1]
         self.by_likelihood = self.options.objective == "likelihood"
         self.fits, self.scores = self._bin_scores()
         self.choice = _Choice(most_bins, _search_cost(partition) if self.by_likelihood else 0.0)
@@ -104,7 +103,9 @@ class _Search:
 
     def best(self, trend: str, critical: float, fewest: int) -> _Solution | None:
         # Looser problems are cheaper, and their answer often happens to be allowed.
-        loose = self.best(trend, 0, fewest) if critical else self._free(self.scores, fewest)
+        loose = (
+            self.best(trend, 0, fewest) if critical else self._free(self.spans, self.scores, fewest)
+        )
         if loose is None or self._is_allowed(loose, trend, critical):
             return loose
         if critical:
@@ -154,7 +155,7 @@ class _Search:
 
     def _keeps_score(self, solution: _Solution, fewest: int) -> bool:
         """Tell whether bins that were found without the minimums lose nothing by them."""
-        bins = list(pairwise(solution.edges))
+        bins = list(map(self.spans.place_of, solution.edges, solution.edges[1:]))
         return len(bins) >= fewest and all(self.scores[at] == self.fits[at] for at in bins)
 
     def _bin_scores(self) -> tuple[Floats, Floats]:
@@ -162,46 +163,32 @@ class _Search:
 
         A bin that is not allowed scores -inf.
         """
-        limits, bins = self.partition.limits, self.bins
+        limits, bins, sizes = self.partition.limits, self.bins, self.sizes
         if self.by_likelihood:
-            own = stats.log_likelihoods(bins.T) - self.options.bin_cost
+            fits = stats.log_likelihoods_by_class(bins, sizes) - self.options.bin_cost
         else:
             totals = limits.totals
             # For a weak feature, this multiple of IV is the gain in log-likelihood.
-            own = stats.information(bins.T, totals) * (totals.prod() / totals.sum() / 2)
-        fits = self._as_matrix(own, -np.inf)
+            fits = stats.information(bins.T, totals) * (totals.prod() / totals.sum() / 2)
         # A thin bin then stays only where it gains beyond doubt over any binning without it.
-        own[limits.are_thin(bins)] -= limits.beyond_doubt / 2
-        is_allowed = limits.are_large(bins)
+        scores = fits.copy()
+        scores[limits.are_thin(bins, sizes)] -= limits.beyond_doubt / 2
+        is_allowed = limits.are_large(bins, sizes)
         if self.partition.forced or len(self.edges) == 2:
             # Forced cuts outrank the minimums.
             fixed = np.searchsorted(self.edges, self.partition.edges)
-            starts, ends = self.starts, self.ends
+            starts, ends = self.spans.starts, self.spans.ends
             stretches = fixed.searchsorted(starts, "right")
             is_allowed |= (starts == fixed[stretches - 1]) & (ends == fixed[stretches])
             is_allowed &= ends <= fixed[stretches]
-        return fits, self._as_matrix(np.where(is_allowed, own, -np.inf), -np.inf)
+        scores[~is_allowed] = -np.inf
+        return fits, scores
 
-    def _as_matrix(self, by_bin: Floats, elsewhere: float) -> Floats:
-        """Lay out a figure for each bin by its start and its end."""
-        matrix = np.empty((len(self.edges),) * 2)
-        matrix.fill(elsewhere)
-        matrix.ravel()[self.places] = by_bin
-        return matrix
-
-    def _free(self, scores: Floats, fewest: int) -> _Solution | None:
+    def _free(self, spans: Spans, scores: Floats, fewest: int) -> _Solution | None:
         """Find the best bins of any shape."""
-        # For 1, 2, 3… bins, the best score of the cells before each edge.
-        layers = [scores[0]]
-        for _ in range(1, min(self.choice.most_bins, len(scores) - 1)):
-            layers.append(np.maximum.reduce(layers[-1][:, None] + scores))
-        score, bins = self.choice.among([each.item(-1) for each in layers], fewest)
-        if not bins:
-            return None
-        edges = [len(scores) - 1]
-        for layer in reversed(layers[: bins - 1]):
-            edges.append(int((layer + scores[:, edges[-1]]).argmax()))
-        return _Solution(score, [0, *reversed(edges)])
+        best = spans.best_chains(scores, min(self.choice.most_bins, spans.edges - 1))
+        score, bins = self.choice.among(best[:, -1].tolist(), fewest)
+        return _Solution(score, spans.trace(scores, best, bins)) if bins else None
 
     def _without_minimums(self, directions: tuple[int, ...]) -> _Solution:
         """Find the likeliest bins of a shape, however small. No allowed bins can score more.
@@ -211,32 +198,23 @@ class _Search:
         that could end where it starts; on a fall, than any that could start where it ends. Bins
         like these follow the shape in any combination.
         """
-        rates, extremes = self._rates, self._extreme_rates
-        before, after = extremes[directions[0]]
-        exceeds = np.greater if directions[0] > 0 else np.less
+        spans, (rates, before, after) = self.spans, self._rates[directions[0]]
         if len(directions) == 1:
-            edges = exceeds(extremes[-directions[0]][1], before).nonzero()[0]
-            fits = self.fits.take(edges, axis=0).take(edges, axis=1)
-        else:
-            edges = np.arange(len(rates))
-            is_kept = exceeds(rates, before[:, None]) | exceeds(rates, after)
-            fits = np.where(is_kept, self.fits, -np.inf)
-        solution = self._free(fits, 1)
+            lowest_after = -self._rates[-directions[0]][2]
+            edges = (lowest_after > before).nonzero()[0]
+            solution = self._free(spans_of(len(edges)), self.fits[spans.among(edges)], 1)
+            assert solution is not None
+            return _Solution(solution.score, edges.take(solution.edges).tolist())
+        is_kept = rates > np.minimum(before.take(spans.starts), after.take(spans.ends))
+        solution = self._free(spans, np.where(is_kept, self.fits, -np.inf), 1)
         assert solution is not None
-        return _Solution(solution.score, edges.take(solution.edges).tolist())
+        return solution
 
     @cached_property
-    def _rates(self) -> Floats:
-        """The event rate of every bin by its start and its end, and NaN where there is no bin."""
-        return self._as_matrix(self.bins[1] / (self.bins[0] + self.bins[1]), np.nan)
-
-    @cached_property
-    def _extreme_rates(self) -> dict[int, list[Floats]]:
-        """The highest (1) and lowest (-1) rate of the bins that end, and that start, at an edge."""
-        return {
-            sign: [extreme.reduce(self._rates, axis, initial=-sign * np.inf) for axis in (0, 1)]
-            for sign, extreme in ((1, np.fmax), (-1, np.fmin))
-        }
+    def _rates(self) -> dict[int, tuple[Floats, Floats, Floats]]:
+        """By direction, each bin's event rate times that direction, and the `highest` of those."""
+        rates = self.bins[1] / self.sizes
+        return {sign: (own, *self.spans.highest(own)) for sign, own in ((1, rates), (-1, -rates))}
 
 
 class _Programme:
@@ -250,7 +228,10 @@ class _Programme:
     def __init__(self, search: _Search, critical: float) -> None:
         self.choice, self.critical = search.choice, critical
         self._steps: dict[int, _Step] = {}
-        self.size, self.scores = len(search.edges) - 1, search.scores
+        self.size, self.scores = (
+            len(search.edges) - 1,
+            search.spans.as_matrix(search.scores, -np.inf),
+        )
         # Classes × starts × ends. Row i of the rates holds the bins that end or start at edge i.
         self.counts = search.sums[:, None, :] - search.sums[:, :, None]
         rows = self.counts[0] + self.counts[1]
@@ -337,20 +318,13 @@ class _Programme:
         return step
 
 
-def _usable_edges(partition: Partition) -> list[int]:
+def _usable_edges(partition: Partition) -> NDArray[np.intp]:
     """List the edges that are fixed, or have enough rows for a bin on each side."""
     sums = partition.cumulative
-    sides = np.concatenate([sums, sums[:, -1:] - sums], axis=1)
-    before, after = partition.limits.are_large(sides).reshape(2, -1)
-    return sorted({*partition.edges, *(before & after).nonzero()[0].tolist()})
-
-
-def _bins_among(edges: int) -> tuple[NDArray[np.intp], ...]:
-    """Return the start and the end of every possible bin, and its flat place in a matrix."""
-    positions = np.arange(edges)  # This is `triu_indices` in a third of its time.
-    places = (positions[:, None] < positions).ravel().nonzero()[0]
-    starts = positions.repeat(positions[::-1])
-    return starts, places - starts * edges, places
+    are_large = partition.limits.are_large(np.concatenate([sums, sums[:, -1:] - sums], axis=1))
+    is_usable = are_large[: partition.size + 1] & are_large[partition.size + 1 :]
+    is_usable.put(partition.edges, True)
+    return is_usable.nonzero()[0]
 
 
 def _better(first: _Solution | None, second: _Solution | None) -> _Solution | None:
