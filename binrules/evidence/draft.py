@@ -191,8 +191,9 @@ class FeatureDraft(_Part):
         self._evidence["coefficient"] = round(float(coefficient), DECIMALS)
 
     def record_significance(self, std_error: float, p_value: float, vif: float) -> None:
-        figures = {"std_error": std_error, "p_value": p_value, "vif": vif}
-        self._evidence.update({key: significant(each, 6) for key, each in figures.items()})
+        # A small p-value magnifies its standard error's rounding hundreds of times.
+        figures = {"std_error": (std_error, 6), "p_value": (p_value, 4), "vif": (vif, 6)}
+        self._evidence.update({key: significant(*each) for key, each in figures.items()})
 
     def record_closest(self, name: str, correlation: float) -> None:
         """Record the feature whose WOE is most correlated with this one's."""

@@ -47,9 +47,9 @@ class Texts:
 Column = Numbers | Texts
 
 
-def blocks(rows: int) -> list[slice]:
-    """Divide the rows into stretches of at most `BLOCK_ROWS`."""
-    return [slice(at, min(at + BLOCK_ROWS, rows)) for at in range(0, rows, BLOCK_ROWS)]
+def blocks(rows: int, longest: int = BLOCK_ROWS) -> list[slice]:
+    """Divide the rows into stretches of at most so many."""
+    return [slice(at, min(at + longest, rows)) for at in range(0, rows, longest)]
 
 
 def merge_levels(

@@ -27,6 +27,9 @@ from binrules.scoring.values import read_value, with_derived
 
 Result = NDArray[Any] | Texts
 
+# Joining positions takes many short calls, each of which hands the GIL to another thread.
+_SCORED_BLOCK_ROWS = 2**18
+
 _tables: WeakKeyDictionary[FeatureRules, dict[str, NDArray[Any]]] = WeakKeyDictionary()
 
 
@@ -104,9 +107,9 @@ def score_at(card: Card, positions: Sequence[Positions], *, leaves: bool = False
 
     def add_up(block: slice) -> None:
         for table, own in packs:
-            score[block] += look_up(table, own[block])
+            score[block] += table.take(own[block], mode="wrap")
 
-    list(map_columns(add_up, blocks(len(score)), len(score)))
+    list(map_columns(add_up, blocks(len(score), _SCORED_BLOCK_ROWS), len(score)))
     return score
 
 

@@ -200,12 +200,12 @@ def look_up(
 
 
 def renumbered(positions: Positions, table: Positions) -> Positions:
-    """Return `table[positions]`, for a table that mostly counts up by one."""
+    """Return `table[positions]`, for a table that mostly counts up by one. Don't write to it."""
     shifts = table - np.arange(len(table)).astype(table.dtype)  # These wrap, and wrap back.
     jumps = np.diff(shifts)
     if positions.dtype != table.dtype or np.count_nonzero(jumps) > _MOST_JUMPS_TO_ADD:
         return look_up(table, positions)
-    found: Positions = positions + shifts[0]
+    found: Positions = positions + shifts[0] if shifts.any() else positions
     for at in np.flatnonzero(jumps).tolist():
         found += (positions > at).view(np.uint8) * jumps[at]
     return found

@@ -9,8 +9,9 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import binrules
 from binrules.errors import BinrulesWarning, DataError
-from binrules.fitting.scorecard.design import Design, Term
+from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.logistic import Prior, maximise, regress
+from binrules.fitting.scorecard.terms import Term
 from binrules.rules import lower
 from binrules.spec import dumps
 from tests.card.conftest import make_loans
@@ -167,6 +168,26 @@ def test_counted_outcomes_give_the_likelihood_of_the_whole_matrix(sizes):
     assert ours.information == approx(-theirs.hessian(point), abs=1e-7)
 
 
+@pytest.mark.parametrize("rows", [1, 5, 40_000, 40_001])
+def test_single_columns_give_the_likelihood_of_the_whole_matrix(rows):
+    random, sizes = np.random.default_rng(4), [1, 2, 9, 300]
+    terms = [
+        Term(
+            random.integers(n, size=rows).astype(np.min_scalar_type(n)), random.normal(size=(1, n))
+        )
+        for n in sizes
+    ]
+    signs, weights, point = random.choice([-1, 1], rows), random.random(rows), random.normal(size=5)
+    columns = np.vstack([np.ones(rows), *(each.basis[0, each.positions] for each in terms)])
+    goods = 1 / (1 + np.exp(-point @ columns))
+    design = Design(terms, signs, weights)
+    exact = design.likelihood(point)
+    assert design.products == approx(columns * weights @ columns.T)
+    assert exact.information == approx(columns * (weights * goods * (1 - goods)) @ columns.T)
+    for found in (exact, design.likelihood(point, exact.information)):
+        assert found.gradient == approx(columns @ (weights * ((signs > 0) - goods)))
+
+
 def test_bounded_newton_finds_the_optimum_that_scipy_finds():
     random = np.random.default_rng(2)
     terms = [Term(random.integers(4, size=600), random.normal(size=(2, 4))) for _ in range(3)]
@@ -208,7 +229,7 @@ def test_cheap_steps_on_a_large_design_end_where_statsmodels_does(shape):
     kept = columns[[0, *(at + 1 for at in ours.kept)]]
     theirs = sm.Logit(design.signs > 0, kept.T).fit(tol=1e-12, disp=False)
     assert ours.coefficients == approx(theirs.params, abs=1e-9)
-    assert ours.std_errors == approx(theirs.bse, rel=1e-9)
+    assert ours.std_errors == approx(theirs.bse, rel=1e-8)
 
 
 @pytest.mark.parametrize("shape", [(210_000, 3), (12_000, 60)])

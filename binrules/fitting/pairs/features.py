@@ -15,9 +15,10 @@ from binrules.fitting.binning.features import FittedSplit
 from binrules.fitting.pairs.axes import Axis, Document
 from binrules.fitting.pairs.search import Pair, PairSearch
 from binrules.fitting.recipe import Recipe
-from binrules.fitting.scorecard.design import Design, Term
+from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.fit import design_of, fit_card
 from binrules.fitting.scorecard.scaling import units_per_log_odds
+from binrules.fitting.scorecard.terms import Term
 from binrules.rules import lower
 from binrules.spec import Spec
 from binrules.spec.digests import derivations

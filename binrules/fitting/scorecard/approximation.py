@@ -25,6 +25,7 @@ class Approximation:
         self.places = {term: at for at, term in enumerate(terms, 1)}
         self.matrix = np.block([[information, linear[:, None]], [linear, 0]])
         self.inside: list[int] = []
+        self._gains: dict[int, float] | None = None
         sweep(self.matrix, 0)
 
     @classmethod
@@ -54,12 +55,15 @@ class Approximation:
 
     def gain(self, term: int) -> float:
         """Return the chi-square that a term adds. It is negative if the sign would be wrong."""
-        at = self.places[term]
-        score = self.matrix[-1, at]
-        return round(float(score * abs(score) / abs(self.matrix[at, at])), GAIN_DECIMALS)
+        if self._gains is None:
+            scores, variances = self.matrix[-1, 1:-1], self.matrix.diagonal()[1:-1]
+            gains = (scores * abs(scores / variances)).round(GAIN_DECIMALS)
+            self._gains = dict(zip(self.places, gains.tolist(), strict=True))
+        return self._gains[term]
 
     def move(self, *terms: int) -> None:
         """Take each term in, or out again."""
+        self._gains = None
         if len(terms) > 1 and set(terms).isdisjoint(self.inside):
             sweep_in(self.matrix, [self.places[term] for term in terms])
             self.inside += terms
@@ -95,9 +99,10 @@ def sweep(matrix: Floats, at: int | np.intp) -> None:
 
 def sweep_in(matrix: Floats, places: list[int]) -> None:
     """Move several columns into the regression at once, which is far quicker than one by one."""
-    columns, among = matrix[:, places], np.ix_(places, places)
+    rest = sorted(set(range(len(matrix))) - set(places))
+    among, across = np.ix_(places, places), np.ix_(rest, places)
     inverse = np.linalg.inv(matrix[among])
-    slopes = columns @ inverse
-    matrix -= slopes @ columns.T
-    matrix[:, places], matrix[places] = slopes, slopes.T
+    slopes = matrix[across] @ inverse
+    matrix[np.ix_(rest, rest)] -= slopes @ matrix[across].T
+    matrix[across] = matrix.T[across] = slopes
     matrix[among] = -inverse

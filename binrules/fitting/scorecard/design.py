@@ -4,23 +4,18 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from itertools import accumulate, pairwise
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from binrules.fitting.scorecard.terms import Counted, Term, Widened, packed
 from binrules.measures.losses import squared_errors
 from binrules.measures.stats import Floats
 from binrules.parallel import MOST_THREADS, map_columns
-from binrules.scoring.joint import JointPositions, most_outcomes_for, packs_of
+from binrules.scoring.joint import most_outcomes_for
 
-# A block of narrow rows stays in cache; wide rows need a longer one to keep BLAS busy.
-_BLOCK_CELLS = 2**19
-_FEWEST_BLOCK_ROWS = 2_048
-_COUNTED_BLOCK_CELLS = 2**20
-_COUNTED_BLOCK_ROWS = 2**15, 2**16  # The fewest and the most.
 # The table of two terms this large still stays in cache.
 _MOST_PAIRED_OUTCOMES = 128
 # More packed positions than this are worked out for each block anew, to save their memory.
@@ -33,14 +28,6 @@ _LEAST_THINNING = 6
 _LONGEST_ODDS = 500
 # Keeps the variance of a perfect fit invertible.
 _NEXT_TO_NONE = 1e-9
-
-
-@dataclass(frozen=True)
-class Term:
-    """A feature's columns: row i holds `basis[:, positions[i]]`."""
-
-    positions: NDArray[Any]
-    basis: Floats
 
 
 @dataclass(frozen=True)
@@ -69,7 +56,7 @@ class Design:
     """
 
     terms: Sequence[Term]
-    signs: Floats
+    signs: NDArray[Any]
     weights: Floats | None
     offset: Floats | None = None
     fractions: Floats | None = None
@@ -99,7 +86,7 @@ class Design:
         Neighbours share a term, so that fewer pairs are counted.
         """
         terms = [Term(term.positions, basis) for term, basis in zip(self.terms, bases, strict=True)]
-        return replace(self, terms=_packed(terms, _MOST_PAIRED_OUTCOMES))
+        return replace(self, terms=packed(terms, _MOST_PAIRED_OUTCOMES))
 
     def thinned(self) -> "Design | None":
         """Return evenly spaced goods and bads that stand for all rows, unless that saves little.
@@ -128,15 +115,16 @@ class Design:
     @cached_property
     def products(self) -> Floats:
         """The weighted sum of the products of every two columns."""
-
-        def work(columns: _Columns, block: slice) -> tuple[Floats]:
-            return (columns.products(None if self.weights is None else self.weights[block]),)
-
         # A feature that has one bin adds only zeros, and a wide table may have many.
         are_used = [bool(term.basis.any()) for term in self.terms]
         columns = np.repeat([True, *are_used], [1, *(len(term.basis) for term in self.terms)])
-        products, used = np.zeros((self.width,) * 2), self.only(np.flatnonzero(are_used).tolist())
-        (products[np.ix_(columns, columns)],) = used._sum_over_blocks(work)
+        used = self.only(np.flatnonzero(are_used).tolist())._columns
+
+        def work(rows: Any, block: slice) -> tuple[Floats]:
+            return (used.products(rows, None if self.weights is None else self.weights[block]),)
+
+        products = np.zeros((self.width,) * 2)
+        (products[np.ix_(columns, columns)],) = self._sum_over_blocks(used, work)
         return products
 
     @cached_property
@@ -153,12 +141,14 @@ class Design:
         """
         if (spread := self.spread) is None:
             return information
+        columns = self._columns
+        effects = columns.effects(coefficients)
 
-        def work(columns: _Columns, block: slice) -> tuple[Floats]:
-            estimates = 1 / (1 + np.exp(np.minimum(columns.log_odds(coefficients), _LONGEST_ODDS)))
-            return (columns.products(squared_errors(spread[block], estimates)),)
+        def work(rows: Any, block: slice) -> tuple[Floats]:
+            estimates = 1 / (1 + np.exp(np.minimum(columns.log_odds(rows, effects), _LONGEST_ODDS)))
+            return (columns.products(rows, squared_errors(spread[block], estimates)),)
 
-        (variance,) = self._sum_over_blocks(work)
+        (variance,) = self._sum_over_blocks(columns, work)
         return information @ np.linalg.solve(variance + _NEXT_TO_NONE * information, information)
 
     def likelihood(self, coefficients: Floats, information: Floats | None = None) -> Likelihood:
@@ -166,10 +156,12 @@ class Design:
 
         Given `information` from nearby, that is kept, which saves most of the work.
         """
+        columns = self._columns if information is None else self._tightly_packed
+        effects = columns.effects(coefficients)
 
-        def work(columns: _Columns, block: slice) -> tuple[Any, ...]:
-            signs = self.signs[block]
-            margins = columns.log_odds(coefficients)
+        def work(rows: Any, block: slice) -> tuple[Any, ...]:
+            signs = self.signs[block].astype(np.float64)
+            margins = columns.log_odds(rows, effects)
             if self.offset is not None:
                 margins += self.offset[block]
             margins *= signs
@@ -188,37 +180,41 @@ class Design:
                 bads = self.fractions[block] * weights
                 value -= bads @ margins
                 residuals -= bads
-            found = value, columns.sums(residuals), miss @ hit
-            return (*found, columns.products(miss * hit)) if information is None else found
+            found = value, columns.sums(rows, residuals), miss.dot(hit)
+            return (*found, columns.products(rows, miss * hit)) if information is None else found
 
-        if information is None:
-            return Likelihood(*self._sum_over_blocks(work))
-        value, gradient, variance = self._tightly_packed._sum_over_blocks(work)
-        return Likelihood(value, gradient, variance, information)
+        value, sums, variance, *exact = self._sum_over_blocks(columns, work)
+        return Likelihood(value, columns.by_column(sums), variance, *(exact or [information]))
+
+    @property
+    def _columns(self) -> Widened | Counted:
+        return _columns_of(self.terms)
 
     @cached_property
-    def _tightly_packed(self) -> "Design":
+    def _tightly_packed(self) -> Widened | Counted:
         """The same columns in the fewest terms, for work that never counts pairs of terms."""
         most = most_outcomes_for(len(self.signs))
-        return replace(self, terms=_packed(self.terms, most, _MOST_PACKED_CELLS_KEPT))
+        return _columns_of(packed(self.terms, most, _MOST_PACKED_CELLS_KEPT))
 
-    def _sum_over_blocks(self, work: "Callable[[_Columns, slice], tuple[Any, ...]]") -> list[Any]:
+    def _sum_over_blocks(
+        self, columns: Widened | Counted, work: Callable[[Any, slice], tuple[Any, ...]]
+    ) -> list[Any]:
         """Add up each result of the work on each block, in an order that no thread can change."""
-        width, rows = self.width, len(self.signs)
-        kind: type[_Columns] = _Counted
-        longest = int(
-            np.clip(_COUNTED_BLOCK_CELLS // max(len(self.terms), 1), *_COUNTED_BLOCK_ROWS)
-        )
-        if width == 1 + len(self.terms):
-            kind, longest = _Widened, max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS)
-        count = math.ceil(rows / longest)
-        blocks = [slice(rows * at // count, rows * (at + 1) // count) for at in range(count)]
+        rows = len(self.signs)
+        count = math.ceil(rows / columns.block_rows)
+        # Even lengths let `Term.spell` take two rows at once.
+        starts = [rows // 2 * at // count * 2 for at in range(count)]
+        blocks = list(map(slice, starts, [*starts[1:], rows]))
 
         def work_through(share: list[slice]) -> Any:
-            return _added(work(kind(self.terms, block), block) for block in share)
+            return _added(work(columns.read(block), block) for block in share)
 
         shares = (blocks[at::MOST_THREADS] for at in range(min(count, MOST_THREADS)))
         return _added(map_columns(work_through, shares, rows))
+
+
+def _columns_of(terms: Sequence[Term]) -> Widened | Counted:
+    return Widened(terms) if all(len(term.basis) == 1 for term in terms) else Counted(terms)
 
 
 def _added(results: Iterator[Sequence[Any]]) -> list[Any]:
@@ -227,98 +223,3 @@ def _added(results: Iterator[Sequence[Any]]) -> list[Any]:
     for result in results:
         totals = list(map(operator.iadd, totals, result))
     return totals
-
-
-def _packed(terms: Sequence[Term], most_outcomes: int, most_kept: float = math.inf) -> list[Term]:
-    """Merge neighbours into terms of at most so many outcomes, with the same columns."""
-    sizes = [term.basis.shape[1] for term in terms]
-    packs, rows = packs_of(sizes, most_outcomes), len(terms[0].positions) if terms else 0
-
-    def merged(pack: slice) -> Term:
-        joint: Any = JointPositions([term.positions for term in terms[pack]], sizes[pack])
-        basis = reduce(_joint_basis, (term.basis for term in terms[pack]))
-        return Term(joint[:] if rows * len(packs) <= most_kept else joint, basis)
-
-    return list(map_columns(merged, packs, rows))
-
-
-def _joint_basis(first: Floats, second: Floats) -> Floats:
-    """Return the columns of two terms for each pair of their outcomes."""
-    return np.vstack([first.repeat(second.shape[1], axis=1), np.tile(second, first.shape[1])])
-
-
-def _sum_by(positions: NDArray[Any], weights: Floats | None, size: int) -> Floats:
-    """Return what `np.bincount` does, which takes twice as long, as it first seeks the range."""
-    sums = np.zeros(size)
-    np.add.at(sums, positions.astype(np.intp), 1.0 if weights is None else weights)
-    return sums
-
-
-class _Widened:
-    """A block as a matrix of doubles, for terms of one column each.
-
-    Products go through `dot`, since `@` holds the GIL throughout if its result is small.
-    """
-
-    def __init__(self, terms: Sequence[Term], block: slice) -> None:
-        self.columns = np.empty((1 + len(terms), block.stop - block.start))
-        self.columns[0] = 1
-        for term, column in zip(terms, self.columns[1:], strict=True):
-            term.basis.take(term.positions[block], out=column, mode="wrap")
-
-    def log_odds(self, coefficients: Floats) -> Floats:
-        found: Floats = coefficients.dot(self.columns)
-        return found
-
-    def sums(self, weights: Floats) -> Floats:
-        found: Floats = self.columns.dot(weights)
-        return found
-
-    def products(self, weights: Floats | None) -> Floats:
-        """Sum the weighted products of every two columns.
-
-        Call this last, since the columns are scaled in place.
-        """
-        if weights is not None:
-            self.columns *= np.sqrt(weights)
-        found: Floats = self.columns.dot(self.columns.T)
-        return found
-
-
-class _Counted:
-    """A block as the weight in each outcome, which is less work for terms of many columns."""
-
-    def __init__(self, terms: Sequence[Term], block: slice) -> None:
-        self.positions = [term.positions[block] for term in terms]
-        self.bases = [term.basis for term in terms]
-        intercept = np.ones(self.bases[0].shape[1])
-        self.bases[0] = np.vstack([intercept, self.bases[0]])
-        ends = accumulate(map(len, self.bases), initial=0)
-        self.places = [slice(*each) for each in pairwise(ends)]
-
-    def log_odds(self, coefficients: Floats) -> Floats:
-        terms = zip(self.positions, self.bases, self.places, strict=True)
-        parts = ((coefficients[place] @ b).take(at, mode="wrap") for at, b, place in terms)
-        total: Floats = reduce(operator.iadd, parts)
-        return total
-
-    def sums(self, weights: Floats) -> Floats:
-        terms = zip(self.positions, self.bases, strict=True)
-        return np.concatenate([b @ _sum_by(at, weights, b.shape[1]) for at, b in terms])
-
-    def products(self, weights: Floats | None) -> Floats:
-        products = np.empty((self.places[-1].stop,) * 2)
-        terms = list(zip(self.positions, self.bases, self.places, strict=True))
-        for at, (positions, basis, place) in enumerate(terms):
-            size = basis.shape[1]
-            products[place, place] = basis * _sum_by(positions, weights, size) @ basis.T
-            for theirs, other, across in terms[:at]:
-                shape = (other.shape[1], size)
-                cells = JointPositions((theirs, positions), shape)[:]
-                table = _sum_by(cells, weights, math.prod(shape)).reshape(shape)
-                products[across, place] = other @ table @ basis.T
-                products[place, across] = products[across, place].T
-        return products
-
-
-_Columns = _Widened | _Counted

@@ -17,7 +17,7 @@ from binrules.evidence.pins import hold_points, is_held
 from binrules.evidence.warnings import StoredWarning, Topic
 from binrules.fitting.binning.screening import protected_reason
 from binrules.fitting.scorecard import best_subset, joint, selection, shared_rows
-from binrules.fitting.scorecard.design import Design, Term
+from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.leaks import sign_of_leak
 from binrules.fitting.scorecard.logistic import Regression, regress
 from binrules.fitting.scorecard.options import CardOptions
@@ -30,6 +30,7 @@ from binrules.fitting.scorecard.scaling import (
     units_per_log_odds,
     woe_of,
 )
+from binrules.fitting.scorecard.terms import Term
 from binrules.measures.stats import DECIMALS, Floats
 from binrules.parallel import one_blas_thread
 from binrules.rules import FeatureRules, lower
@@ -404,7 +405,7 @@ def design_of(spec: Spec, features: Sequence[FeatureRules], rows: OutcomeRows) -
         spread = moments[:, :3] if weights_are_counts(spec) else moments[:, 3:]
         return replace(design, spread=spread / row_weights[0] ** 2)
     weights = rows.labels.weights
-    signs = (1 - 2 * rows.labels.codes).astype(np.float64)
+    signs = (1 - 2 * rows.labels.codes).astype(np.int8)
     return Design(
         terms, signs, None if weights is None else weights / row_weights[rows.labels.codes]
     )

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from binrules.errors import BinrulesError
-from binrules.fitting.scorecard.design import Design, Term
+from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.logistic import Prior, Regression, maximise, quadratic_optimum
+from binrules.fitting.scorecard.terms import Term
 from binrules.measures.stats import DECIMALS, Floats
 from binrules.rules import FeatureRules
 

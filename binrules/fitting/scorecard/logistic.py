@@ -15,8 +15,8 @@ from binrules.measures.stats import Floats
 RIDGE = 1.0
 
 # Steps are measured in log-odds. The error after a Newton step is about its square, and must be
-# this small for the six digits of a p-value to be the same from any start.
-_TOLERANCE = 1e-9
+# this small for the stored digits of standard errors and p-values to be the same from any start.
+_TOLERANCE = 5e-8
 _ROUGH_TOLERANCE = 0.1
 # With fewer cells than this, exact steps are quicker than more and cheaper ones.
 _FEWEST_CELLS_TO_ESTIMATE = 2**19

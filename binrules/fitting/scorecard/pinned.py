@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.fitting.scorecard.design import Design, Term
+from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.logistic import Prior, maximise
 from binrules.fitting.scorecard.pair_points import Residuals
+from binrules.fitting.scorecard.terms import Term
 from binrules.measures.stats import Floats
 
 # This slight pull toward the free fit settles the slopes that the rows leave open.

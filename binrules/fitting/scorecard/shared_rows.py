@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from binrules.fitting.scorecard.design import Design, Term
+from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.logistic import Prior, maximise
 from binrules.fitting.scorecard.options import CardOptions
 from binrules.fitting.scorecard.scaling import point_units, units_per_log_odds
+from binrules.fitting.scorecard.terms import Term
 from binrules.measures.stats import DECIMALS, Floats
 from binrules.rules import FeatureRules
 
@@ -84,11 +85,13 @@ def find_shared(
 
 def _rows_together(design: Design, bins: Sequence[tuple[int, int]]) -> Floats:
     """Count the rows that each two bins have in common. A bin is a term and a position in it."""
+    together = np.zeros((len(bins), len(bins)))
     if design.weights is None:
         bits = np.array([np.packbits(design.terms[term].positions == at) for term, at in bins])
         words = np.pad(bits, [(0, 0), (0, -bits.shape[1] % 8)]).view(np.uint64)
-        return np.array([np.bitwise_count(words & each).sum(axis=1) for each in words], np.float64)
-    together = np.zeros((len(bins), len(bins)))
+        for at, own in enumerate(words):
+            together[at, at:] = together[at:, at] = np.bitwise_count(words[at:] & own).sum(axis=1)
+        return together
     for start in range(0, len(design.signs), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
         inside = np.array([design.terms[term].positions[block] == at for term, at in bins])
