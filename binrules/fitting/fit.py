@@ -281,6 +281,7 @@ class _Fit:
             for each in recipe.segments
         }
         self.lacked_by_rejects: frozenset[str] = frozenset()
+        self.counters: dict[str | None, Counter] = {}  # Each segment's first, of the accepts.
         self.formulas = SettledFormulas()
         if recipe.derived or recipe.policy or recipe.segments:
             columns = columns_read(recipe.derived, recipe.condition_texts())
@@ -359,6 +360,10 @@ class _Fit:
                 raise DataError(f"Can't {verb} {name!r}: {LACKED}.")
         names = [name for name in names if name not in self.lacked_by_rejects]
         counted, counter = self._counted(rows, names, recipe)
+        if segment in self.counters:
+            counter.take_over_from(self.counters[segment])
+        elif recipe.infers_rejects:
+            self.counters[segment] = counter
         if segment is None:
             recipe = self.recipe = with_loss_decimals(recipe, counter)
         named = set(names) if self.bins_only else named_by_user(recipe)

@@ -5,6 +5,7 @@ import pytest
 
 import binrules
 from binrules import BinrulesError
+from binrules.data.database.file_counter import FileCounter
 from binrules.evidence.gates import evidence_problems
 from tests.engines import QUICK_TO_FIT, on_engines
 from tests.rejects.applications import METHODS, applications
@@ -54,6 +55,24 @@ def test_the_holdout_is_that_of_the_accepts_alone(engine):
     assert spec.training.known_counts == plain.training.counts
     assert not list(evidence_problems(spec))
     assert_same(again, spec)
+
+
+@pytest.mark.parametrize("options", [{}, {"sample": 400}, {"reject_inference": "reweighting"}])
+def test_the_accepts_are_counted_once_unless_that_was_of_a_sample(
+    as_large, tmp_path, monkeypatch, options
+):
+    ALL.to_parquet(path := tmp_path / "all.parquet")
+    recipe = {"exclude": ["rate", "w"], "reject_rate": 0.4}
+    counted, answer = [], FileCounter._answer
+
+    def noting(counter, questions):
+        counted.append(counter.rows)
+        return answer(counter, questions)
+
+    monkeypatch.setattr(FileCounter, "_answer", noting)
+    spec = as_large(lambda: binrules.fit(path, "bad", **recipe, **options))
+    assert len(counted) == (3 if "sample" in options else 2)
+    assert not list(evidence_problems(spec))
 
 
 def test_large_files(as_large, tmp_path):

@@ -112,6 +112,9 @@ class Counter(ABC):
     def categories(self, name: str, value_type: ValueType) -> CategoryCounts:
         """Count the column's levels by class. Booleans come as 1 and 0."""
 
+    def take_over_from(self, earlier: "Counter") -> None:  # noqa: B027
+        """Save a scan by what was counted of these rows, or of a sample of them, before."""
+
     def expect_by_bin(self, splits: Sequence[tuple[FeatureRules, str]]) -> None:  # noqa: B027
         """Announce the arguments of every `by_bin` to come, so that one scan can answer all."""
 

@@ -99,6 +99,32 @@ class LabelledRows:
         selection = self.selection.where(condition)
         return type(self)(selection, self.label, self.classes, counted, self.label_summary)
 
+    def without_inferred(self) -> "LabelledRows":
+        """Return the rows whose outcome was seen."""
+        inferred, label = self.selection.inferred, self.label
+        assert inferred is not None
+        known = self.selection.where(Key.built_on(f"NOT ({inferred.sql})", inferred))
+        known = replace(known, fraction=None, inferred=None)
+        return LabelledRows(
+            known, label, self.classes, count_by(known, [label]), self.label_summary
+        )
+
+    @cached_property
+    def effective_number(self) -> Floats:
+        """Each class's effective number of weighted rows."""
+        selection, label, dialect = self.selection, self.label, self.relation.dialect
+        assert selection.weight is not None
+        weight = selection.weight.sql
+        arms = []
+        for code, total in enumerate(self.totals.tolist()):
+            least = double(dialect, total * _NEGLIGIBLE_SHARE)
+            share = f"({weight} / {double(dialect, total or 1.0)})"
+            arms.append(f"WHEN {label.sql} = {code} AND {weight} > {least} THEN {share} * {share}")
+        squares = Key.built_on(f"CASE {' '.join(arms)} ELSE 0 END", label, selection.weight)
+        cells = count_by(replace(selection, weight=squares), [label])
+        by_class = np.bincount(cells.codes(0), cells.weights, len(self.classes))
+        return effective_number(self.class_rows, by_class.astype(np.float64))
+
 
 class SqlCounter(Counter):
     """Counts every needed column in one scan, at the first question about any of them.
@@ -124,15 +150,9 @@ class SqlCounter(Counter):
         return self.relation.reading
 
     def _without_inferred(self) -> Counter | None:
-        selection, label = self.sample.selection, self.sample.label
-        if not (inferred := selection.inferred):
+        if not self.sample.selection.inferred:
             return None
-        known = selection.where(Key.built_on(f"NOT ({inferred.sql})", inferred))
-        known = replace(known, fraction=None, inferred=None)
-        rows = LabelledRows(
-            known, label, self.classes, count_by(known, [label]), self.label_summary
-        )
-        return type(self)(rows, self.needs, self.seed)
+        return type(self)(self.sample.without_inferred(), self.needs, self.seed)
 
     def _sum_moments(self) -> Floats:
         cells = count_by(replace(self.sample.selection, sums_moments=True), [self.sample.label])
@@ -140,18 +160,14 @@ class SqlCounter(Counter):
         return sums
 
     def _effective_number(self) -> Floats:
-        selection, label, dialect = self.sample.selection, self.sample.label, self.relation.dialect
-        assert selection.weight is not None
-        weight = selection.weight.sql
-        arms = []
-        for code, total in enumerate(self.totals.tolist()):
-            least = double(dialect, total * _NEGLIGIBLE_SHARE)
-            share = f"({weight} / {double(dialect, total or 1.0)})"
-            arms.append(f"WHEN {label.sql} = {code} AND {weight} > {least} THEN {share} * {share}")
-        squares = Key.built_on(f"CASE {' '.join(arms)} ELSE 0 END", label, selection.weight)
-        cells = count_by(replace(selection, weight=squares), [label])
-        by_class = np.bincount(cells.codes(0), cells.weights, len(self.classes))
-        return effective_number(self.sample.class_rows, by_class.astype(np.float64))
+        return self.sample.effective_number
+
+    def take_over_from(self, earlier: Counter) -> None:
+        assert isinstance(earlier, SqlCounter)
+        is_alike = (earlier.rows, earlier.most_values) == (self.rows, self.most_values)
+        if is_alike and all(earlier.needs.get(name) == e for name, e in self.needs.items()):
+            self._crowded, self._cells = earlier._crowded, earlier._cells
+            self._questions = earlier._questions
 
     def each(self, work: Callable[[str], T], names: Sequence[str]) -> Iterator[T]:
         """Do the work in this thread, as connections need."""

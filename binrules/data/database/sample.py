@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,6 +93,12 @@ class SqlSample(LabelledRows, Sample):
         chosen = self.relation.equals(value, equals, card)
         counted = count_by(self.selection.where(chosen), [self.label])
         return self._described(self.narrowed(chosen, counted))
+
+    def without_inferred(self) -> LabelledRows:
+        if not (accepts := self.accepts):
+            return super().without_inferred()
+        derived = self.relation.derived.values()
+        return cast(SqlSample, accepts.with_derived(derived) if derived else accepts)
 
     def counter(self, needs: Mapping[str, Need], seed: int = 0) -> Counter:
         return (FileCounter if self.relation.is_in_process else SqlCounter)(self, needs, seed)

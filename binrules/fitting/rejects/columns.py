@@ -8,7 +8,7 @@ from binrules.data.counts.counter import Need
 from binrules.data.counts.samples import Sample
 from binrules.data.rejects import Rejects
 from binrules.errors import DataError, listing
-from binrules.rules import Input, lower
+from binrules.rules import Card, Input, Value, lower
 from binrules.scoring import Texts
 from binrules.spec import Spec
 
@@ -23,9 +23,10 @@ def lacking_columns(card: Spec, accepts: Sample, rejects: Rejects) -> set[str]:
     scored = for_segments.union(card.formulas().names_behind(_binned(card)))
     read = [each for each in rules.inputs if each.name in scored]
     lacking = {each.name for each in read} & rejects.absent
-    given = [each for each in read if each.name not in lacking]
-    shares = _missing_shares(rejects.rows, given)
-    blank = [each for each in given if shares[each.name] == 1]
+    settled = lacking | _seen_in_bins(rules, rejects.rows)
+    in_doubt = [each for each in read if each.name not in settled]
+    shares = _missing_shares(rejects.rows, in_doubt)
+    blank = [each for each in in_doubt if shares[each.name] == 1]
     for name, share in _missing_shares(accepts, blank).items():
         if share**rejects.rows.size < _LEAST_CHANCE:
             lacking.add(name)
@@ -42,6 +43,17 @@ def names_resting_on(card: Spec, columns: Set[str]) -> set[str]:
 
 def _binned(card: Spec) -> list[str]:
     return [split.tested for split in card.all_splits()]
+
+
+def _seen_in_bins(card: Card, rows: Sample) -> set[str]:
+    """Return the columns of which the bins show a value. Bins are quicker to count than values."""
+    return {
+        tree.value.column.name
+        for each in rows.bins(card)
+        if not (tree := each.feature.tree).is_nested
+        and isinstance(tree.value, Value)
+        and np.delete(each.by_leaf, tree.missing_position, axis=1).any()
+    }
 
 
 def _missing_shares(rows: Sample, columns: list[Input]) -> dict[str, float]:
