@@ -14,7 +14,7 @@ import pyarrow as pa
 from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.names import Names
 from binrules.data.columns.numbers import NumberFormat
-from binrules.data.readers.batches import Batch
+from binrules.data.readers.batches import Batch, loses_spelling
 from binrules.data.readers.cells import CellTable
 from binrules.data.readers.data_file import PACKED, DataFile
 from binrules.data.readers.datasets import dataset_batches, read_dataset
@@ -67,7 +67,7 @@ class _TextFile:
             yield batch
             if len(batch.lines):
                 rows, last = rows + len(batch.lines), batch
-        if last and format_of(self.source) != "json":
+        if last and format_of(self.source) != "json" and not loses_spelling(last.columns[0]):
             _refuse_totals(self.table([last]), rows)
 
     def table(self, batches: Sequence[Batch]) -> CellTable:

@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import IO, Any
 from xml.etree import ElementTree
 
+import numpy as np
+from numpy.typing import NDArray
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from binrules.data.readers.batches import is_too_sparse, too_sparse
@@ -31,7 +33,8 @@ HOW_TO_TIDY = "Delete whatever stands far from the table, or save the table as C
 # calamine needs 32 bytes for each cell of the rectangle.
 _CELLS_ALWAYS_LAID_OUT = 2_000_000
 _BLOCK_BYTES = 2**22
-_REFERENCE = re.compile(rb"""r=["']([A-Z]+)(\d+)""")
+_MOST_DIGITS = 10
+_PERCENT_FORMATS = ("9", "10")  # The ids of the built-in 0% and 0.00%.
 _MERGE = re.compile(rb"""mergeCell\s[^>]*?ref=["']([A-Z]+)(\d+):([A-Z]+)(\d+)""")
 _FORMULA = re.compile(rb"f(?:>|\s[^<>]*/>)")
 # A formula of the type "str" may have the empty text for its value.
@@ -108,6 +111,16 @@ class Workbook:
         rows = ((at, margin + row) for at, row in enumerate(sheet.iter_rows()))
         return Worksheet(name, self._filled(name, rows), survey)
 
+    def may_show_percent(self) -> bool:
+        """Tell whether any style of a cell could show it in per cent."""
+        if not self._archive or "xl/styles.xml" not in self._archive.namelist():
+            return False
+        styles = ElementTree.fromstring(self._archive.read("xl/styles.xml"))
+        formats = styles.iterfind("{*}numFmts/{*}numFmt")
+        own = (each.get("numFmtId") for each in formats if "%" in each.get("formatCode", ""))
+        used = {each.get("numFmtId") for each in styles.iterfind("{*}cellXfs/{*}xf")}
+        return not used.isdisjoint([*_PERCENT_FORMATS, *own])
+
     def formatted_rows(self, name: str) -> Iterator[tuple[int, Any]]:
         """Yield the position and openpyxl's cells of each row that the sheet stores."""
         sheet = self._formatted[name]
@@ -161,17 +174,39 @@ def _survey_excel(archive: zipfile.ZipFile, name: str) -> Survey:
         while block := rest + (more := part.read(_BLOCK_BYTES)):
             end = max(block.rfind(b"row>"), 0) if more else len(block)
             block, rest = block[:end], block[end:]
-            if references := _REFERENCE.findall(block):
-                columns, rows = map(set, zip(*references, strict=True))
-                survey.cells += len(references)
-                survey.height = max(survey.height, *map(int, rows))
-                survey.width = max(survey.width, *map(_column_number, columns))
+            rows, columns = _references(block)
+            survey.cells += len(rows)
+            survey.height = int(rows.max(initial=survey.height))
+            survey.width = int(columns.max(initial=survey.width))
             merges = _MERGE.findall(block)
             survey.merged += [(_place(*each[:2]), _place(*each[2:])) for each in merges]
             if _FORMULA.search(block):
                 unsaved = _FORMULA_WITHOUT_VALUE.findall(block)
                 survey.formulas_without_value += [_place(*each[:2]) for each in unsaved]
     return survey
+
+
+def _references(block: bytes) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the row and the column, both from 1, of each reference such as r="B7"."""
+    text = np.frombuffer(block + bytes(3), np.uint8)
+    signs = np.flatnonzero(text == ord("="))
+    before, after = text[signs - 1], text[signs + 1]
+    at = signs[(before == ord("r")) & ((after == ord('"')) | (after == ord("'")))] + 2
+
+    def read(first_digit: str, base: int, lowest: int) -> NDArray[Any]:
+        """Read the number that starts at each place, and move the place past it."""
+        numbers = np.zeros(len(at), np.int64)
+        for _ in range(_MOST_DIGITS):
+            digits = text.take(at) - ord(first_digit)  # A lower character wraps around.
+            if not (is_digit := digits < base).any():
+                break
+            numbers += is_digit * (numbers * (base - 1) + digits + lowest)
+            np.add(at, is_digit, out=at)
+        return numbers
+
+    columns, rows = read("A", 26, 1), read("0", 10, 0)
+    is_cell = (columns > 0) & (rows > 0)
+    return rows[is_cell], columns[is_cell]
 
 
 def _part_of(archive: zipfile.ZipFile, name: str) -> str:

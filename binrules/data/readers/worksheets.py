@@ -7,19 +7,17 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, zip_longest
+from types import NoneType
 from typing import Any
+
+import numpy as np
+import pyarrow as pa
 
 from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.names import Names, folded
 from binrules.data.columns.numbers import NumberFormat
-from binrules.data.readers.batches import (
-    Batch,
-    from_records,
-    is_too_sparse,
-    too_sparse,
-    without_empty_rows,
-)
+from binrules.data.readers.batches import Batch, is_too_sparse, too_sparse
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.footnotes import MOST_LINES_BELOW, describe_notes, start_of_notes
 from binrules.data.readers.layout import SAMPLED_ROWS, Heading, find_heading, find_number_format
@@ -60,25 +58,42 @@ def read_sheet(source: DataFile, expected: Collection[str], cleanings: Cleanings
             raise too_sparse(f"The table of {source}", cells, HOW_TO_TIDY)
         number_format = _find_number_format(body, source)
         marks = [number_format.of_column(at).decimal or "." for at in range(width)]
-        records = {line: _as_texts(row, marks) for line, row in body.items()}
-        shown_in_percent = set()
-        for line, column in _percent_cells(source, book, sheet.name, body, names, cleanings):
-            in_percent = Decimal(repr(body[line][column])).scaleb(2)
-            records[line][column] = f"{in_percent:f}%".replace(".", marks[column])
-            shown_in_percent.add(names.all[column])
+        in_percent = list(_percent_cells(source, book, sheet.name, body, names, cleanings))
 
+    for line, column in in_percent:
+        shown = Decimal(repr(body[line][column])).scaleb(2)
+        body[line][column] = f"{shown:f}%".replace(".", marks[column])
     if beside := [line + 1 for line, row in body.items() if _holds_anything(row[width:])]:
         warn(
             f"{source} has cells to the right of its table, as in row {beside[0]:,}; none is read."
         )
-    rows = without_empty_rows(from_records([*records.values()], [n + 1 for n in lines], width))
+    held = {n + 1: row[:width] for n, row in body.items()}
+    rows = _as_batch({n: e for n, e in held.items() if width == 1 or _holds_anything(e)}, marks)
     rows = replace(
         rows,
         empty_rows=max(end - first, 0) - len(rows.lines),
         faults=_faults(sheet, source, lines, range(first, end if notes else 2**31), width),
         notes=notes,
     )
-    return Sheet(names, number_format, rows, shown_in_percent)
+    return Sheet(names, number_format, rows, {names.all[column] for _, column in in_percent})
+
+
+def _as_batch(rows: dict[int, list[Any]], decimals: Sequence[str]) -> Batch:
+    """Return the rows, by their number, as columns. Plain numbers are spelt only on demand."""
+    columns = [each[1:] for each in zip_longest(decimals, *rows.values(), fillvalue="")]
+
+    def written(at: int) -> Any:
+        texts = [_as_text(cell, decimals[at]) or None for cell in columns[at]]
+        return pa.chunked_array([pa.array(texts, pa.string())])
+
+    def parsed(at: int) -> Any:
+        cells = [None if cell == "" else cell for cell in columns[at]]
+        types = set(map(type, cells)) - {NoneType}
+        is_plain = types == {str} or (types == {float} and decimals[at] == ".")
+        return pa.chunked_array([pa.array(cells)]) if is_plain else written(at)
+
+    lines = np.array(list(rows), np.int64)
+    return Batch(list(map(parsed, range(len(columns)))), lines, written=written)
 
 
 def _find_heading(
@@ -173,7 +188,7 @@ def _percent_cells(
                 )
         return
     changes_values = bool(in_whole) or source.percent == "number"
-    if not changes_values and cleanings.decided:
+    if (not changes_values and cleanings.decided) or not book.may_show_percent():
         return
     last = max(body if changes_values else islice(body, SAMPLED_ROWS), default=-1)
     with warnings.catch_warnings(action="ignore"):
@@ -246,7 +261,10 @@ def _count_filled(row: list[Any]) -> int:
 
 
 def _holds_anything(cells: list[Any]) -> bool:
-    return any(not isinstance(cell, str) or cell.strip() for cell in cells)
+    for cell in cells:  # noqa: SIM110  # This runs for each row, and `any` takes twice as long.
+        if not isinstance(cell, str) or cell.strip():
+            return True
+    return False
 
 
 def _as_texts(row: list[Any], decimals: Sequence[str]) -> list[str]:
