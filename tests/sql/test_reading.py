@@ -82,7 +82,8 @@ def test_a_dropped_nan_guard_is_caught(credit, dialect):
         ("bin", "<= 25", "<= nan"),
         ("bin", "IS NULL", "= NULL"),
         ("bin", ' COLLATE "C" =', " ="),
-        ("bin", r"DOUBLE\) <= 25", "REAL) <= 25"),
+        ("bin", r"DOUBLE\) AS", "REAL) AS"),
+        ("bin", '"age_double" <= 25', '"age" <= 25'),
         ("bin", "0.35e0", "0.35"),
         ("bin", "<= 1200", "<= 1201"),
         ("bin", "END AS", "AS"),
@@ -128,7 +129,8 @@ def test_every_output_and_the_self_test_parse(everything, dialect):
     binrules.compile(everything, "sql", dialect=dialect, emit=available(lower(everything)))
     spec = from_dict(cards.card([cards.numeric("x", [0.1], cards.Random(0))]))
     test = binrules.compile(spec, "sql-test", dialect=dialect)
-    assert len(sqlglot.parse_one(test, dialect=DIALECTS[dialect].parser).ctes) == 3
+    steps = sqlglot.parse_one(test, dialect=DIALECTS[dialect].parser).ctes
+    assert len(steps) == 3 + DIALECTS[dialect].numbers.cast_ahead
 
 
 def name_the_table(document, options):

@@ -44,6 +44,7 @@ class Numbers:
     single: tuple[str, ...] = ("float", "real")  # Which of these two names mean 32 bits.
     bigint: str = "CAST({} AS BIGINT)"
     is_nan: str | None = None  # None where NaN can't be stored.
+    cast_ahead: bool = False  # A step casts each column once, or every WHEN would do it again.
     nan_shares_arm: bool = False  # One WHEN for NULL and NaN is quicker than two.
     literal: str | None = None  # Wraps the digits. Without it, an exponent marks a double.
     plain_cuts: bool = False  # Bare digits beside a double are read as the nearest double.

@@ -153,7 +153,9 @@ DUCKDB = Dialect(
         is_nearly_strict=True,
     ),
     names=Names(),
-    numbers=Numbers(from_decimal="CAST({} AS VARCHAR)", is_nan="isnan({})", nan_shares_arm=True),
+    numbers=Numbers(
+        from_decimal="CAST({} AS VARCHAR)", is_nan="isnan({})", cast_ahead=True, nan_shares_arm=True
+    ),
     texts=Texts(
         exact='CAST({} AS VARCHAR) COLLATE "C"',
         trimmed="TRIM(CAST({} AS VARCHAR), ' ') COLLATE \"C\"",

@@ -114,7 +114,7 @@ class QueryBuilder:
         return ".".join(self.speller.name(part, remedy) for part in parts)
 
     def steps(self, source: str) -> list[Step]:
-        ahead = self._trimming(source) if self.wanted else []
+        ahead = self._preparing(source) if self.wanted else []
         ahead += self._deriving(ahead[-1].name if ahead else source)
         source = ahead[-1].name if ahead else source
         kept = self._kept(is_first=False)
@@ -199,23 +199,26 @@ class QueryBuilder:
             columns.append(lines if lines == as_it_is else named(lines, self._name(output)))
         return Step("", columns, source)
 
-    def _trimming(self, source: str) -> list[Step]:
-        """Return a step that trims each text once, where that pays.
+    def _preparing(self, source: str) -> list[Step]:
+        """Return a step that casts each number and trims each text once, where that pays.
 
         What follows is spelt to read it.
         """
-        speller = self.speller
-        ahead = {each: lines for each in self.card.inputs if (lines := speller.trimmed_ahead(each))}
+        speller, inputs = self.speller, self.card.inputs
+        ahead = {each: lines for each in inputs if (lines := speller.prepared_ahead(each))}
         if not ahead:
             return []
-        others = ([speller.column(each)] for each in self.card.inputs if each not in ahead)
+        others = ([speller.column(each)] for each in inputs if each not in ahead)
         columns = self._kept()
         columns += (each for each in others if each not in columns)
-        names = {each.name: self.free_name(f"{speller.name_of(each)}_trimmed") for each in ahead}
-        columns += (named(lines, names[each.name]) for each, lines in ahead.items())
-        self.speller = replace(speller, trimmed=names)
+        names = {}
+        for column, lines in ahead.items():
+            suffix = "trimmed" if column.type == "text" else "double"
+            names[column.name] = self.free_name(f"{speller.name_of(column)}_{suffix}")
+            columns.append(named(lines, names[column.name]))
+        self.speller = replace(speller, prepared=names)
         self._carried = dict.fromkeys(self._carried)
-        return [Step(self.free_name("trimmed"), columns, source)]
+        return [Step(self.free_name("prepared"), columns, source)]
 
     def _build(self, source: str, is_short: bool) -> None:
         columns = self._kept()

@@ -58,8 +58,8 @@ def check_reading(sql: str, card: Card, speller: Speller, wanted: Sequence[Outpu
     subject = "The generated SQL"
     try:
         steps = _steps(sql, speller)
-        if trimmed := _trimmed_by(steps[0], card, speller):
-            speller, steps = replace(speller, trimmed=trimmed), steps[1:]
+        if prepared := _prepared_by(steps[0], card, speller):
+            speller, steps = replace(speller, prepared=prepared), steps[1:]
         reader = _Reader(card, speller, is_summed_at_once(card, speller.dialect, wanted))
         if speller.computed:
             ahead = _formula_steps(steps, speller)
@@ -90,8 +90,8 @@ def _steps(sql: str, speller: Speller) -> list[Node]:
     return [*(each.this for each in query.ctes), query]
 
 
-def _trimmed_by(step: Node, card: Card, speller: Speller) -> dict[str, str]:
-    """Return the column in which this step leaves each input that it trims.
+def _prepared_by(step: Node, card: Card, speller: Speller) -> dict[str, str]:
+    """Return the column in which this step leaves each input that it casts or trims.
 
     It may alter no other.
     """
@@ -99,15 +99,15 @@ def _trimmed_by(step: Node, card: Card, speller: Speller) -> dict[str, str]:
     for each in step.expressions:
         if isinstance(each, exp.Alias):
             aliases.setdefault(each.this, []).append(each.alias)
-    trimmed = {}
+    prepared = {}
     for column in card.inputs:
-        if lines := speller.trimmed_ahead(column):
-            trim = sqlglot.parse_one("\n".join(lines), dialect=speller.dialect.parser)
-            if aliases.get(trim):
-                trimmed[column.name] = speller.name(aliases[trim].pop(0))
-    if trimmed and any(aliases.values()):
-        raise _Unreadable("its first step does something other than trim")
-    return trimmed
+        if lines := speller.prepared_ahead(column):
+            value = sqlglot.parse_one("\n".join(lines), dialect=speller.dialect.parser)
+            if aliases.get(value):
+                prepared[column.name] = speller.name(aliases[value].pop(0))
+    if prepared and any(aliases.values()):
+        raise _Unreadable("its first step does something other than cast and trim")
+    return prepared
 
 
 def _formula_steps(steps: Sequence[Node], speller: Speller) -> Sequence[Node]:

@@ -159,16 +159,16 @@ class Speller:
 
     `columns` and `types` go by input name, and override the spec's `sql_columns`.
 
-    Every column is read from a table whose alias is `t`. `trimmed` has the quoted column of each
-    input that an earlier step has trimmed, and `computed` that of each value that `derive` has
-    worked out. Where such a value is a position, `meanings` has what each position stands for.
+    Every column is read from a table whose alias is `t`. `prepared` has the quoted column of each
+    input that an earlier step has cast or trimmed, and `computed` that of each value that `derive`
+    has worked out. Where such a value is a position, `meanings` has what each position stands for.
     """
 
     dialect: Dialect
     columns: Mapping[str, str] = field(default_factory=dict)
     types: Mapping[str, str | None] = field(default_factory=dict)
     keep_case: bool = False
-    trimmed: Mapping[str, str] = field(default_factory=dict)
+    prepared: Mapping[str, str] = field(default_factory=dict)
     computed: Mapping[str, str] = field(default_factory=dict)
     meanings: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -245,8 +245,8 @@ class Speller:
 
     def column(self, column: Input) -> str:
         """Return the column as it is stored, or as an earlier step left it."""
-        if column.name in self.trimmed:
-            return f"t.{self.trimmed[column.name]}"
+        if column.name in self.prepared:
+            return f"t.{self.prepared[column.name]}"
         return self.qualified(self.name_of(column), _MAP_COLUMN)
 
     def value(self, column: Input) -> str:
@@ -258,9 +258,9 @@ class Speller:
         stored, declared = self.column(column), self.type_of(column)
         if column.type == "date":
             return " ".join(map(str.lstrip, self.operand(column)))
+        if column.name in self.prepared:
+            return stored
         if column.type == "text":
-            if column.name in self.trimmed:
-                return stored
             if arm := self.loaded_as_boolean(column):
                 stored = f"CASE {arm} ELSE {texts.cast.format(stored)} END"
             if column.cleaning.trim:
@@ -294,6 +294,12 @@ class Speller:
     def computed_column(self, name: str) -> str:
         """Return the column in which `derive` has left the value with this name."""
         return f"t.{self.computed[name]}"
+
+    def prepared_ahead(self, column: Input) -> Lines:
+        """Return the `value` of an input, if this dialect works it out once, in a first step."""
+        if self.dialect.numbers.cast_ahead and self._is_plain_number(column):
+            return [self.value(column)]
+        return self.trimmed_ahead(column)
 
     def trimmed_ahead(self, column: Input) -> Lines:
         """Return the `value` of a trimmed input, if this dialect gives it a step of its own."""
@@ -366,15 +372,15 @@ class Speller:
     def guard_arms(self, column: Input) -> list[str]:
         """Return the `guards` as a feature's CASE has them, each under a WHEN of its own."""
         guards = self.guards(column)
-        is_plain = column.type in ("number", "boolean") and not any(self.text_in(column).guards())
-        return [" OR ".join(guards)] if is_plain and self.dialect.numbers.nan_shares_arm else guards
+        shares_arm = self.dialect.numbers.nan_shares_arm and self._is_plain_number(column)
+        return [" OR ".join(guards)] if shares_arm else guards
 
     def missing_values(self, column: Input) -> Sequence[Any]:
         """Return the words or the codes that are missing when `value` equals them."""
         cleaning = column.cleaning
         if column.type != "text":
             return cleaning.codes
-        empty_is_null = self.dialect.texts.empty_is_null or column.name in self.trimmed
+        empty_is_null = self.dialect.texts.empty_is_null or column.name in self.prepared
         return [each for each in cleaning.words if each or not empty_is_null]
 
     def text_in(self, column: Input) -> TextAmongNumbers:
@@ -426,6 +432,10 @@ class Speller:
         """Return the condition for a cut, and the number in it."""
         assert isinstance(test, AtMost | Below)
         return f"{value} {test.operator} {literals.cut(self.dialect, test.limit)}", [test.limit]
+
+    def _is_plain_number(self, column: Input) -> bool:
+        """Say whether the input is a number or a boolean that is cast with no test for text."""
+        return column.type in ("number", "boolean") and not any(self.text_in(column).guards())
 
     def _tests(
         self, value: Value | Derived, test: Test
