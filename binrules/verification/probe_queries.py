@@ -16,7 +16,7 @@ from binrules.targets.sql.dialect import Dialect
 from binrules.targets.sql.query import SCORED, QueryBuilder
 from binrules.targets.sql.spelling import Speller
 from binrules.targets.sql.steps import select
-from binrules.verification.probes import Rows
+from binrules.verification.probes import Rows, replaced, texts_among
 
 Query = tuple[Sequence[Output], str]
 
@@ -56,7 +56,7 @@ def input_columns(card: Card, speller: Speller, rows: Rows) -> list[InlineColumn
 def typed(column: Input, rows: Rows) -> list[Any]:
     """Return the input's values as a loader would put them in a column of its type."""
     values = rows.values[column.name]
-    if column.type in AS_TEXT or not (texts := [each for each in values if isinstance(each, str)]):
+    if column.type in AS_TEXT or not (texts := list(texts_among(values))):
         return values
     spelled = Rows({column.name: texts}, {column.name: column.cleaning})
     read: Any = spelled.read(column.name, "number")
@@ -64,7 +64,7 @@ def typed(column: Input, rows: Rows) -> list[Any]:
         text: None if math.isnan(number) else number
         for text, number in zip(texts, read.tolist(), strict=True)
     }
-    return list(map(numbers.get, values, values))
+    return replaced(values, numbers)
 
 
 def inline_select(dialect: Dialect, columns: Sequence[InlineColumn]) -> str:

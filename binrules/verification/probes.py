@@ -200,13 +200,23 @@ def _two_level_probes(tree: Tree) -> Iterator[dict[Input, RawValue]]:
                 yield {tree.value.inputs[0]: way_in, inner.value.inputs[0]: each}
 
 
+def texts_among(values: list[Any]) -> set[str]:
+    """Return the distinct texts in a column of raw values."""
+    return {each for each in values if isinstance(each, str)}
+
+
+def replaced(values: list[Any], by_text: Mapping[str, Any]) -> list[Any]:
+    """Return a column of raw values with some of its texts replaced."""
+    return [by_text.get(v, v) if isinstance(v, str) else v for v in values] if by_text else values
+
+
 def _column(values: list[Any], value_type: ValueType, cleaning: Cleaning = AS_IT_IS) -> Column:
     if value_type == "date":
         days = {each: _day(each, cleaning) for each in set(values)}
         return np.array(list(map(days.get, values)), np.float64)
     if value_type != "text":
-        texts = {each: _number(each, cleaning) for each in set(values) if isinstance(each, str)}
-        return np.array(list(map(texts.get, values, values)) if texts else values, np.float64)
+        numbers = {each: _number(each, cleaning) for each in texts_among(values)}
+        return np.array(replaced(values, numbers), np.float64)
     levels: dict[str, int] = {}
     codes = [-1 if each is None else levels.setdefault(each, len(levels)) for each in values]
     return Texts(np.array(codes, np.int32), list(levels))

@@ -1,11 +1,14 @@
 """Shapes, options and refusals."""
 
+import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 
 import binrules
 from binrules.data.database.connection import open_database
@@ -14,7 +17,7 @@ from binrules.rules import lower
 from binrules.spec import from_dict
 from binrules.targets.header import read_header
 from binrules.targets.sql.dialects import DIALECTS
-from binrules.verification.probes import probe_rows
+from binrules.verification.probes import probe_rows, texts_among
 from tests.agreement import assert_matches_oracle, run_target
 from tests.engines import STORING, on_engines
 from tests.sql import cards
@@ -31,12 +34,25 @@ def spec_of(*names, values=("a",)):
     return from_dict(cards.card([cards.categorical(n, [values], cards.Random(0)) for n in names]))
 
 
+def has_numeral_that_sqlite_misreads(spec, rows):
+    """It reads a few long numerals as the neighbouring double, which no SQL can mend."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        return any(
+            database.execute("SELECT CAST(? AS REAL) <> ?", (text, float(text))).fetchone()[0]
+            for column in lower(spec).inputs
+            if column.type == "number"
+            for text in texts_among(rows.values[column.name])
+            if re.fullmatch(r"\s*-?[\d.]+(e.\d+)?\s*", text)
+        )
+
+
 @pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
 @settings(max_examples=15)
 @given(spec_documents())
 def test_embedded_engines_match_the_oracle(dialect, document):
     spec = from_dict(document)
     rows = probe_rows(lower(spec))
+    assume(dialect != "sqlite" or not has_numeral_that_sqlite_misreads(spec, rows))
     assert_matches_oracle(document, rows, run_target(dialect, spec, rows))
 
 

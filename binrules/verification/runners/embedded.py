@@ -1,5 +1,6 @@
 """The generated SQL on SQLite and DuckDB, which need no server."""
 
+import json
 import re
 import sqlite3
 from abc import abstractmethod
@@ -13,7 +14,6 @@ from binrules.data.columns.arrays import from_result, to_numpy
 from binrules.data.database.connection import columns_of, open_database
 from binrules.errors import CompileError
 from binrules.rules import Card, Input
-from binrules.scoring import Texts
 from binrules.targets.sql.dialect import Dialect
 from binrules.targets.sql.executed import DUCKDB, SQLITE
 from binrules.targets.sql.spelling import Speller
@@ -26,7 +26,7 @@ from binrules.verification.probe_queries import (
     row_key,
     typed,
 )
-from binrules.verification.probes import Rows
+from binrules.verification.probes import Rows, replaced, texts_among
 from binrules.verification.runners.runtime import Runtime
 
 _TABLE = "probe_rows"
@@ -66,10 +66,10 @@ class _Embedded(Runtime):
         # Through a table, SQLite does all its work without the GIL, and DuckDB binds only once.
         self._database.query("DROP TABLE IF EXISTS answers")
         self._database.query(f"CREATE TABLE answers AS {sql}")
-        return self._read("SELECT * FROM answers")
+        return self._read_answers()
 
     @abstractmethod
-    def _read(self, sql: str) -> list[list[Any]]: ...
+    def _read_answers(self) -> list[list[Any]]: ...
 
 
 class Sqlite(_Embedded):
@@ -80,6 +80,9 @@ class Sqlite(_Embedded):
         connection = sqlite3.connect(":memory:", check_same_thread=False)
         self._open(self._opened.enter_context(closing(connection)))
         connection.execute(f"CREATE TABLE {_TABLE} ({self._columns})")
+        # SQLite's JSON rounds a double to 15 digits.
+        kinds = {"bin", "label", "points"} if card.whole_points else {"bin", "label"}
+        self._exact_in_json = {each.name for each in self.outputs if each.kind in kinds}
 
     def load(self, rows: Rows) -> None:
         """Insert the rows now, since beside a busy thread the driver would wait for the GIL."""
@@ -90,9 +93,20 @@ class Sqlite(_Embedded):
             connection.execute(f"DELETE FROM {_TABLE}")
             connection.executemany(insert, zip(*columns, strict=True))
 
-    def _read(self, sql: str) -> list[list[Any]]:
-        """Fetch a query's columns, making each distinct answer a Python object only once."""
-        return columns_of(self._database.query(sql))
+    def _read_answers(self) -> list[list[Any]]:
+        """Fetch whole columns as JSON where that is exact, since the driver is slow by the cell."""
+        query = self._database.query
+        names = [name for (name,) in query("SELECT name FROM pragma_table_info('answers')")]
+        quoted = {name: self._database.quoted([name]) for name in names}
+        packed = [name for name in names if name in self._exact_in_json]
+        others = [name for name in names if name not in self._exact_in_json]
+        rows = query(f"SELECT {', '.join(quoted[name] for name in others)} FROM answers")
+        columns = dict(zip(others, columns_of(rows), strict=True))
+        if packed:
+            arrays = ", ".join(f"json_group_array({quoted[name]})" for name in packed)
+            (texts,) = query(f"SELECT {arrays} FROM answers")
+            columns |= zip(packed, map(json.loads, texts), strict=True)
+        return [columns[name] for name in names]
 
 
 def _cells(column: Input, rows: Rows) -> list[Any]:
@@ -100,9 +114,8 @@ def _cells(column: Input, rows: Rows) -> list[Any]:
     values = rows.values[column.name]
     if column.type in AS_TEXT:
         return values
-    texts = (each for each in set(values) if isinstance(each, str))
-    infinite = {each: float(each) for each in texts if _INFINITY.fullmatch(each)}
-    return list(map(infinite.get, values, values)) if infinite else values
+    infinite = filter(_INFINITY.fullmatch, texts_among(values))
+    return replaced(values, {each: float(each) for each in infinite})
 
 
 class DuckDb(_Embedded):
@@ -118,24 +131,21 @@ class DuckDb(_Embedded):
     def load(self, rows: Rows) -> None:
         """Insert the rows now, since beside a busy thread the driver would wait for the GIL."""
         super().load(rows)
-        rows = Rows({each.name: typed(each, rows) for each in self.card.inputs})
         arrays = [pa.array(np.arange(rows.rows))]
         for each in self.card.inputs:
-            column = rows.read(each.name, "text" if each.type in AS_TEXT else each.type)
-            if isinstance(column, Texts):
-                arrays.append(from_result(column))
+            if each.type in AS_TEXT:
+                arrays.append(from_result(rows.read(each.name, "text")))
             else:  # NULL and NaN stay apart.
-                present = np.array([value is not None for value in rows.values[each.name]])
-                arrays.append(pa.array(column, mask=~present))
+                arrays.append(pa.array(typed(each, rows), pa.float64()))
         table = pa.Table.from_arrays(arrays, [f"c{at}" for at in range(len(arrays))])
         self._database.connection.register("given", table.__arrow_c_stream__())
         self._database.query(
             f"CREATE OR REPLACE TABLE {_TABLE} ({self._columns}) AS SELECT * FROM given"
         )
 
-    def _read(self, sql: str) -> list[list[Any]]:
-        """Fetch a query's columns, making each distinct answer a Python object only once."""
-        columns = self._database.columns(sql)
+    def _read_answers(self) -> list[list[Any]]:
+        """Fetch the columns, making each distinct answer a Python object only once."""
+        columns = self._database.columns("SELECT * FROM answers")
         encoded = (each.combine_chunks().dictionary_encode("encode") for each in columns)
         return [
             np.array(each.dictionary.to_pylist(), object)[to_numpy(each.indices, np.intp)].tolist()

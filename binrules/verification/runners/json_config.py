@@ -14,7 +14,7 @@ from binrules.rules import EXPONENT_LIMIT, MISSING_WORDS, PER_FEATURE, Card
 from binrules.targets.json_config import render
 from binrules.targets.json_formulas import read_data
 from binrules.verification.comparing import Answers
-from binrules.verification.probes import Rows
+from binrules.verification.probes import Rows, replaced, texts_among
 from binrules.verification.runners.runtime import Runtime, source
 
 Node = dict[str, Any]
@@ -156,13 +156,13 @@ def _outcomes(
 
 
 def _read(node: Node, cells: list[Any], own_words: Iterable[Any]) -> Array:
-    texts = {each for each in set(cells) if isinstance(each, str)}
+    texts = texts_among(cells)
     if node["type"] == "text":
         cleaned = {each: each.strip(" ") if node.get("trim") else each for each in texts}
         return _objects(math.nan if each is None else cleaned.get(each, each) for each in cells)
     missing = {"", *MISSING_WORDS, *own_words}
     numbers = {each: _number(each.strip(string.whitespace), missing) for each in texts}
-    return np.array(list(map(numbers.get, cells, cells)), np.float64)
+    return np.array(replaced(cells, numbers), np.float64)
 
 
 def _number(text: str, missing: set[Any]) -> float:
