@@ -244,7 +244,7 @@ def _folds(data: Any, recipe: Recipe, count: int) -> list[Fold]:
     rarest = rows.class_rows.min()
     if rarest < count:
         raise DataError(f"{count} folds need {count} rows of each class, but one has {rarest}.")
-    numbers = np.floor(shuffled_ranks(rows.table, rows.labels, recipe.seed) * count)
+    numbers = np.floor(shuffled_ranks(rows.order, rows.labels, recipe.seed) * count)
     return [Fold(*rows.split(numbers == at)) for at in range(count)]
 
 

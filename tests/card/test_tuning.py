@@ -6,8 +6,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import binrules
-from binrules.data.counts.draws import shuffled_ranks
+from binrules.data.counts.draws import shuffled_ranks, sorted_rows
 from binrules.data.counts.labels import Labels
+from binrules.data.counts.sample import RowSample
 from binrules.data.open import open_table
 from binrules.errors import BinrulesError, BinrulesWarning
 
@@ -19,7 +20,7 @@ def test_figures_are_those_of_the_folds_fitted_by_hand(loans, weights):
     options = {"target": "bad", "weight": "w", "seed": 7}
     (trial,) = binrules.tune(loans, search={"max_bins": [4]}, folds=2, **options).trials
     labels = Labels(loans["bad"].to_numpy(np.int8), (0, 1), None)
-    first = shuffled_ranks(open_table(loans), labels, 7) < 0.5
+    first = shuffled_ranks(sorted_rows(open_table(loans), labels), labels, 7) < 0.5
     ginis, ivs = [], []
     for training, held in ((loans[first], loans[~first]), (loans[~first], loans[first])):
         scores = binrules.score(binrules.fit(training, max_bins=4, **options), held)
@@ -100,3 +101,10 @@ def test_the_command_compares_methods_and_writes_a_recipe_that_fits(cli, loans, 
     found = json.loads(cli("tune", data, "--recipe", recipe, "--folds", 2, *searches, "--json").out)
     assert len(found["trials"]) == 4
     assert found["recipe"]["overrides"] == {"age": {"cuts": [30, 60]}}
+
+
+def test_a_part_of_sorted_rows_is_drawn_from_as_if_sorted_anew(loans):
+    loans["age"] = loans["age"].round(-1)
+    labels = Labels(loans["bad"].to_numpy(np.int8), (0, 1), None)
+    part, _ = RowSample(open_table(loans), labels).split_at_random(0.3, 1)
+    assert part.order.tolist() == sorted_rows(part.table, part.labels).tolist()

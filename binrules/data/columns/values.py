@@ -64,6 +64,7 @@ class ValueTable(Table):
         self._rows = rows
         self._where = where
         self._kept: dict[str, Distinct] = {}
+        self._kept_days: dict[tuple[Any, ...], Days] = {}
         self._forget_readings()
 
     def _forget_readings(self) -> None:
@@ -208,8 +209,11 @@ class ValueTable(Table):
             )
 
         levels = zip(values.levels, values.counts().tolist(), strict=True)
-        used = [level if count else None for level, count in levels]
-        days = read_dates([*used, None], self.date_format, refuse, self.is_file, each_alone)
+        used = (*(level if count else None for level, count in levels), None)
+        if (days := self._kept_days.get(key := (each_alone, used))) is None:
+            days = read_dates(used, self.date_format, refuse, self.is_file, each_alone)
+            if len(used) <= _MOST_LEVELS_KEPT:
+                self._kept_days[key] = days
         return days.take(values.codes)
 
     def how_to_mend(self, name: str) -> str:

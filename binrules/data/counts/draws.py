@@ -14,19 +14,21 @@ from binrules.errors import DataError
 from binrules.measures.stats import Floats
 
 
-def shuffled_ranks(table: Table, labels: Labels, seed: int) -> Floats:
-    """Give each row a seeded place from 0 to 1, evenly spaced in each class to stratify draws."""
+def shuffled_ranks(order: NDArray[np.intp], labels: Labels, seed: int) -> Floats:
+    """Give each row a seeded place from 0 to 1, evenly spaced in each class to stratify draws.
+
+    `order` is that of `sorted_rows`.
+    """
     # Unlike Generator's, RandomState's stream is the same in every release of numpy.
     random = np.random.RandomState(seed % 2**32)
-    order = _sorted_rows(table, labels)
-    codes, ranks = labels.codes[order], np.ones(table.rows)
+    codes, ranks = labels.codes[order], np.ones(len(labels.codes))
     for code in range(len(labels.classes)):
         rows = order[codes == code]
         ranks[rows] = (random.permutation(len(rows)) + 0.5) / max(len(rows), 1)
     return ranks
 
 
-def _sorted_rows(table: Table, labels: Labels) -> NDArray[np.intp]:
+def sorted_rows(table: Table, labels: Labels) -> NDArray[np.intp]:
     """Order the rows by each column in turn. Rows that still tie are interchangeable."""
     order = np.flatnonzero(labels.codes >= 0)
     tied: Any = slice(None)

@@ -15,7 +15,7 @@ from binrules.data.columns.table import Days, Table
 from binrules.data.counts.breakdown import Breakdown, count_breakdown
 from binrules.data.counts.combinations import CardNumber, Combinations, count_combinations, work_out
 from binrules.data.counts.counter import Need, RowCounter
-from binrules.data.counts.draws import shuffled_ranks
+from binrules.data.counts.draws import shuffled_ranks, sorted_rows
 from binrules.data.counts.labelling import Labelling
 from binrules.data.counts.labels import Labels, match_labels, read_labels, read_weights
 from binrules.data.counts.losses import read_losses, require_varying
@@ -128,6 +128,7 @@ class RowSample(Sample):
         self.matches = rows if isinstance(rows, Matches) else Matches(rows)
         self.table, self.labels, self.classes = self.matches.table, labels, labels.classes
         self.chosen = chosen
+        self._whole_order: NDArray[np.intp] | None = None
         self.label_summary = labels.summary
         # The last `outcome_rows`, so that a card is measured without matching its rows again.
         self._matched: dict[Hashable, NDArray[Any]] = {}
@@ -223,7 +224,14 @@ class RowSample(Sample):
         return self.split(self.table.dates(column) >= first)
 
     def split_at_random(self, share: float, seed: int) -> "tuple[RowSample, RowSample]":
-        return self.split(shuffled_ranks(self.table, self.labels, seed) < share)
+        return self.split(shuffled_ranks(self.order, self.labels, seed) < share)
+
+    @cached_property
+    def order(self) -> NDArray[np.intp]:
+        """The `sorted_rows`. Those of a part follow from the whole's, if it was sorted."""
+        if self._whole_order is None or self.chosen is None:
+            return sorted_rows(self.table, self.labels)
+        return (self.chosen.cumsum() - 1).take(self._whole_order[self.chosen[self._whole_order]])
 
     def shared_with(self, other: Sample) -> Sample:
         assert isinstance(other, RowSample)
@@ -236,7 +244,9 @@ class RowSample(Sample):
     def _where(self, chosen: Mask) -> "RowSample":
         chosen = chosen & (self.labels.codes >= 0)
         rows = np.flatnonzero(chosen)
-        return RowSample(self.matches.take(rows), self.labels.take(rows), chosen)
+        part = RowSample(self.matches.take(rows), self.labels.take(rows), chosen)
+        part._whole_order = vars(self).get("order")
+        return part
 
 
 def _binning_of(feature: FeatureRules) -> Hashable:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -63,8 +64,8 @@ def _judge_texts(column: Texts, repeats: Numbers | None, name: str) -> str | Non
     rows = np.bincount(column.codes.astype(np.intp) + 1, repeats, minlength=1)
     if np.count_nonzero(rows) <= 1:
         return _CONSTANT
-    seen = np.flatnonzero(rows[1:]).tolist()
-    if are_dates([column.levels[at] for at in seen], _DATE_SHARE, readable=False):
+    seen = list(compress(column.levels, (rows[1:] > 0).tolist()))
+    if are_dates(seen, _DATE_SHARE, readable=False):
         return DATE
     varied = len(seen) >= max(_fewest_distinct(name, rows.sum()), _FEWEST_VALUES)
     return IDENTIFIER if varied else None
