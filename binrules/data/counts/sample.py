@@ -231,7 +231,8 @@ class RowSample(Sample):
         """The `sorted_rows`. Those of a part follow from the whole's, if it was sorted."""
         if self._whole_order is None or self.chosen is None:
             return sorted_rows(self.table, self.labels)
-        return (self.chosen.cumsum() - 1).take(self._whole_order[self.chosen[self._whole_order]])
+        places: NDArray[np.intp] = self.chosen.cumsum() - 1
+        return places.take(self._whole_order[self.chosen[self._whole_order]])
 
     def shared_with(self, other: Sample) -> Sample:
         assert isinstance(other, RowSample)
