@@ -84,7 +84,8 @@ def validation(rows: int, features: int) -> None:
     report(f"`recourse` as a frame of every route, {len(some):,} rows", seconds, other, theirs)
     with tempfile.TemporaryDirectory() as folder:
         seconds = best_time(lambda: binrules.report(spec, Path(folder, "card.html"), data=data))
-    report(f"`report` with data, {rows:,} × {features}", seconds, other, theirs)
+    said = f"`report` with data, {rows:,} × {features}: {seconds / theirs:.1f} times as long"
+    report(said, seconds, other, theirs, goal=1 / 3)
 
 
 def released_evaluate(rows: int, features: int) -> float | None:

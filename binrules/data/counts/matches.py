@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from binrules.data.columns.table import Rows, Table
 from binrules.parallel import map_columns
-from binrules.rules import Card
-from binrules.scoring import locate, score_at, with_derived
-from binrules.scoring.matching import Positions
+from binrules.rules import Card, FeatureRules
+from binrules.scoring import leaf_table, locate, score_at, with_derived
+from binrules.scoring.matching import Positions, renumbered
 
 _MOST_CARDS = 2
 # From this share of a table, matching all its rows is quicker than picking each column's out.
@@ -53,6 +53,14 @@ class Matches:
         if matched.scores is None:
             matched.scores = score_at(card, matched.leaves, leaves=True)
         return matched.scores
+
+    def outcome_positions(self, feature: FeatureRules) -> Positions | None:
+        """Return each row's position in `feature.outcomes`, if its card has been matched."""
+        for card, matched in self._cards.items():
+            if feature in card.features:
+                leaves = matched.leaves[card.features.index(feature)]
+                return renumbered(leaves, leaf_table(feature, "position"))
+        return None
 
     def _shared(self, card: Card) -> "tuple[Matches, Rows] | None":
         """Return the whole and these rows' places in it, if it is quicker to ask the whole."""

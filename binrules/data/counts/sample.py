@@ -201,7 +201,8 @@ class RowSample(Sample):
         keys = {feature: _binning_of(feature) for feature in features}
 
         def work(feature: FeatureRules) -> NDArray[Any]:
-            known = earlier.get(keys[feature])
+            if (known := earlier.get(keys[feature])) is None:
+                known = self.matches.outcome_positions(feature)
             return outcome_positions(feature, columns) if known is None else known
 
         steps = track(map_columns(work, features, self.table.rows), "Fitting points", len(features))

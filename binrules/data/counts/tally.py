@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,13 @@ from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules, Tree
 from binrules.scoring import Numbers, Texts, leaf_table, look_up
 from binrules.scoring.columns import blocks
+from binrules.scoring.joint import JointPositions, most_outcomes_for, packs_of
 
 IdPair = tuple[int, int]
 
 # Once this share of the rows has moved, it is quicker to pick out the others than to test all.
 _MOST = 0.9
+_MOST_JOINT_LEAVES = 4_096  # Their counts stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,20 @@ def tally_bins(
     card: Card, leaves: Sequence[NDArray[Any]], labels: Labels, groups: Texts | None = None
 ) -> list[Tally]:
     """Count the rows in each feature's bins, but for those whose label or group code is -1."""
+    rows, sizes = len(labels.codes), [len(each.tree.leaves) for each in card.features]
+    # One pass counts a few features together. Only whole counts give the same sum in any order.
+    is_whole = labels.weights is None and labels.fractions is None
+    most = min(most_outcomes_for(rows), _MOST_JOINT_LEAVES) if is_whole and groups is None else 0
 
-    def work(job: tuple[FeatureRules, NDArray[Any]]) -> Tally:
-        feature, own = job
-        return Tally(feature, cross_count(own, len(feature.tree.leaves), labels, groups))
+    def work(pack: slice) -> list[Numbers]:
+        joint = JointPositions(leaves[pack], sizes[pack])[:]
+        counts = cross_count(joint, math.prod(sizes[pack]), labels, groups)
+        counts = counts.reshape(len(counts), *sizes[pack], len(labels.classes))
+        axes = range(1, counts.ndim - 1)
+        return [counts.sum(tuple(other for other in axes if other != axis)) for axis in axes]
 
-    return list(map_columns(work, zip(card.features, leaves, strict=True), len(labels.codes)))
+    by_leaf = chain.from_iterable(map_columns(work, packs_of(sizes, most), rows))
+    return list(map(Tally, card.features, by_leaf))
 
 
 def cross_count(

@@ -1,24 +1,23 @@
 """The pairs of features whose points go together most, in each segment."""
 
-from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from binrules.data.counts.samples import OutcomeRows, Sample
+from binrules.data.counts.samples import Sample
 from binrules.data.open import OpenData, recorded_seed
-from binrules.measures.stats import Floats
+from binrules.fitting.scorecard.design import Design
+from binrules.fitting.scorecard.terms import Term
 from binrules.parallel import one_blas_thread
 from binrules.render.grid import FEATURE, SEGMENT, Field, Grid, filled
 from binrules.review.tables.decisions import in_each_segment
 from binrules.rules import Card, FeatureRules, lower
-from binrules.scoring import look_up
 from binrules.spec import Spec
 from binrules.spec.segments import segment_cards
 from binrules.spec.staleness import has_stale_performance
 
-_BLOCK_ROWS = 8_192
 _MOST_PAIRS = 12
 _FEWEST_IN_A_SEGMENT = 4
 _FIELDS = [
@@ -63,8 +62,10 @@ def _pairs(card: Card, rows: Sample, seed: int) -> list[tuple[str, str, float]]:
     """Give every pair of features whose points vary, the most correlated first."""
     features = card.features
     found = rows.outcome_rows(features, seed)
+    terms = list(map(_points_term, features, found.positions))
+    signs = np.where(found.labels.codes == 0, np.int8(1), np.int8(-1))
     with one_blas_thread():
-        covariances = _covariances(features, found)
+        covariances = Design(terms, signs, found.labels.weights).covariance
     spreads = np.sqrt(covariances.diagonal())
     pairs = [
         (features[a].name, features[b].name, float(covariances[a, b] / spreads[a] / spreads[b]))
@@ -73,20 +74,7 @@ def _pairs(card: Card, rows: Sample, seed: int) -> list[tuple[str, str, float]]:
     return sorted(pairs, key=lambda pair: -abs(pair[2]))
 
 
-def _covariances(features: Sequence[FeatureRules], rows: OutcomeRows) -> Floats:
-    """Sum the products of points by blocks of rows, which fit the processor's cache."""
-    tables = [np.array([each.points for each in own.outcomes], float) for own in features]
+def _points_term(feature: FeatureRules, positions: NDArray[Any]) -> Term:
+    points = np.array([[each.points for each in feature.outcomes]], float)
     # Less the first row's points, a feature that never varies is exactly 0.
-    tables = [table - table[own[0]] for table, own in zip(tables, rows.positions, strict=True)]
-    size, weights = len(rows.positions[0]), rows.labels.weights
-    sums = np.zeros((len(features) + 1, len(features) + 1))
-    for start in range(0, size, _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
-        points = np.ones((len(sums), min(_BLOCK_ROWS, size - start)))
-        for table, own, line in zip(tables, rows.positions, points[1:], strict=True):
-            look_up(table, own[block], line)
-        if weights is not None:
-            points *= np.sqrt(weights[block])
-        sums += points @ points.T
-    means: Floats = sums / sums[0, 0]
-    return means[1:, 1:] - np.outer(means[0, 1:], means[0, 1:])
+    return Term(positions, points - points[0, positions[0]])
