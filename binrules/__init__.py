@@ -12,8 +12,8 @@ from binrules import spec_view
 from binrules.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from binrules.checking import check as check
     from binrules.checking.project import Checked as Checked
+    from binrules.checking.project import check as check
     from binrules.compiling import compile as compile
     from binrules.data.database.column_types import sql_options as sql_options
     from binrules.data.database.scoring import score_table as score_table
@@ -86,7 +86,7 @@ _HOMES = {
     "Tuning": "fitting.tune",
     "Verification": "verification.verifying",
     "binning_table": "review.tables",
-    "check": "checking",
+    "check": "checking.project",
     "compile": "compiling",
     "calibrate": "review.calibration",
     "cutoff": "review.strategy",

@@ -55,6 +55,8 @@ def start() -> None:
     # Importing builds many objects and no garbage; collecting is a fifth of a short command.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # No command uses a plugin, and pydantic would search every installed package for them.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
         with ending_on_signals():
             if _NEED_NO_PANDAS.intersection(sys.argv[1:2]):

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 import binrules
-from binrules.checking import check
 from binrules.checking.files import foreign_text, read_generated
 from binrules.checking.sources import Source, recorded_source
 from binrules.cli.console import FOUND_SOMETHING, deliver, print_json, print_line
@@ -163,7 +162,7 @@ def check_command(
 ) -> None:
     """Check that specs are valid, canonical and true to their evidence and gates, and that each
     generated file is what its spec compiles to now. Exit 1 if a problem remains."""
-    checked = check(*paths or (), fix=fix)
+    checked = binrules.check(*paths or (), fix=fix)
     if as_json:
         print_json(checked.to_dict())
     else:
