@@ -28,6 +28,7 @@ from binrules.spec.cleaning import TRUTH
 _SHORT_COLUMN_BYTES = 2**20
 _CELLS_TRIED_FIRST = 64
 _PLAIN_NUMBER = re.compile(r" *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *", re.ASCII)
+_LONGEST_DAY = len("2025-01-31")
 _TIMESTAMP = r"^(?:(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d.*|(\d[\d./-]{5,9}) \d\d?:\d\d(?::\d\d)?$)"
 
 
@@ -136,7 +137,7 @@ class CellTable(FileTable):
         return cast(Numbers, self.cleaned(name, "boolean" if "boolean" in types else "number"))
 
     def _texts(self, name: str) -> Texts:
-        written = self.stored(name).distinct()
+        written = self._distinct(name)
         texts, kept = Texts(written.codes, written.levels), self.cleanings.kept_as_written
         if self.has_nulls:
             return texts
@@ -146,17 +147,16 @@ class CellTable(FileTable):
             return texts.renamed(stripped) if self.source.trim else texts
         if not self.cells(name).null_count:
             return texts
-        return Texts(texts.codes % (len(texts.levels) + 1), [*texts.levels, ""])
-
-    def _distinct(self, name: str) -> Distinct:
-        return self.stored(name).distinct()  # None is kept, since a file is in memory as text.
+        return Texts(texts.codes.astype(np.int32) % (len(texts.levels) + 1), [*texts.levels, ""])
 
     def _distinct_dates(self, name: str) -> Distinct:
         cells = self.cells(name)
-        if self.date_format is None:  # Timestamps are all different, but their days are few.
-            if words := [each for each in self.cleaning_of(name).words if each]:
-                cells, _ = without(pc.ascii_trim_whitespace(cells), words)  # One may hold a time.
-            cells = pc.replace_substring_regex(cells, _TIMESTAMP, r"\1\2")
+        if self.date_format or (pc.max(pc.binary_length(cells)).as_py() or 0) <= _LONGEST_DAY:
+            return self.present(name)
+        # Timestamps are all different, but their days are few.
+        if words := [each for each in self.cleaning_of(name).words if each]:
+            cells, _ = without(pc.ascii_trim_whitespace(cells), words)  # One may hold a time.
+        cells = pc.replace_substring_regex(cells, _TIMESTAMP, r"\1\2")
         return self.present(name, ArrowColumn(cells).distinct())
 
     def _format_of(self, name: str) -> NumberFormat:
@@ -197,10 +197,12 @@ class CellTable(FileTable):
             parts = [to_numpy(each, np.float64, math.nan) for each in self._as_read(name)]
             return np.concatenate(parts)
         found = self._plain_numbers(name)
+        if found is None and is_boolean:
+            self._note_missing(name, (values := self._distinct(name)).levels)
+            return self._spread(name, values, is_boolean)
         if found is None:
-            found = self._dressed_numbers(name, is_boolean)
-        if not is_boolean:
-            self._parsed[name] = found
+            found = self._dressed_numbers(name)
+        self._parsed[name] = found
         return found
 
     def _plain_numbers(self, name: str) -> Numbers | None:
@@ -231,7 +233,7 @@ class CellTable(FileTable):
         self._note_missing(name, words)
         return found
 
-    def _dressed_numbers(self, name: str, is_boolean: bool) -> Numbers:
+    def _dressed_numbers(self, name: str) -> Numbers:
         """Read any column: its commonest forms with Arrow, and each other cell by the rules."""
         cells = pc.ascii_trim_whitespace(self.cells(name))
         number_format = self._format_of(name)
@@ -251,7 +253,7 @@ class CellTable(FileTable):
         rest = ArrowColumn(cells.filter(~bare)).distinct()
         codes = np.full(self.rows, -1, np.int32)
         codes[~bare] = rest.codes
-        found = self._spread(name, Distinct(codes, rest.levels), is_boolean)
+        found = self._spread(name, Distinct(codes, rest.levels), is_boolean=False)
         found[bare] = to_numpy(digits.cast(pa.float64()), np.float64)
         self._note_missing(name, [*words, *rest.levels])
         if signs or any(map(has_currency, rest.levels)):
