@@ -149,6 +149,9 @@ class _Subset(Table):
     def find(self, name: object) -> str:
         return self.whole.find(name)
 
+    def take(self, rows: Rows) -> Table:
+        return self.whole.take(self.positions[rows])
+
     def where(self, row: int) -> str:
         return self.whole.where(int(self.positions[row]))
 
