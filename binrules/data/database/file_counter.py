@@ -29,7 +29,7 @@ from binrules.rules import FeatureRules
 from binrules.scoring import Column, Numbers, Texts, clean, leaf_table
 from binrules.scoring.matching import renumbered
 
-_MERGING_RATIO = 8
+_MERGING_RATIO = 3
 
 
 class FileCounter(SqlCounter):

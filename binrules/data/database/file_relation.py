@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
 from threading import Lock
@@ -232,7 +232,9 @@ class FileRelation(Relation):
 
     def remembered(self, key: Key) -> Key:
         def compute(batch: StoredBatch, _: AsRead) -> Any:
-            (found,) = self._run(lambda rows: f"SELECT {key.sql} FROM {rows} t", key.reads, [batch])
+            (found,) = self._run_on(
+                batch, lambda rows: f"SELECT {key.sql} FROM {rows} t", key.reads
+            )
             return to_numpy(found, np.int8)
 
         return self._ahead("remembered", key, _Worked(key.reads, compute, is_kept=True))
@@ -253,7 +255,8 @@ class FileRelation(Relation):
         self, query: Callable[[str], str], reads: Set[str], followed_by: Table | None = None
     ) -> list[Any]:
         with cleaning_up_if_terminated():
-            return self._run(query, reads, self._scan(lambda batch: batch, reads, followed_by))
+            batches = self._scan(partial(self._as_arrow, reads), reads, followed_by)
+            return self._run(query, reads, batches)
 
     def map_batches(
         self,
@@ -264,17 +267,22 @@ class FileRelation(Relation):
         followed_by: Table | None = None,
     ) -> Iterator[T]:
         def answer(batch: StoredBatch) -> T:
-            return work(batch, self._run(query, reads, [batch]))
+            return work(batch, self._run_on(batch, query, reads))
 
         with cleaning_up_if_terminated():
             yield from self._scan(answer, reads | beside, followed_by)
 
-    def _run(
-        self, query: Callable[[str], str], reads: Set[str], batches: Iterable[StoredBatch]
+    def _run_on(
+        self, batch: StoredBatch, query: Callable[[str], str], reads: Set[str]
     ) -> list[Any]:
-        """Run a query on these batches, of which DuckDB gets only what it `reads`."""
+        """Run a query on one batch. DuckDB keeps the order of its rows."""
+        return self._run(query, reads, iter([self._as_arrow(reads, batch)]))
+
+    def _run(
+        self, query: Callable[[str], str], reads: Set[str], batches: Iterator[Any]
+    ) -> list[Any]:
         sql = self.working_columns.statement(query, RowSource("file_rows"), reads)
-        stream = _Stream(self._arrow_batch(batch, reads) for batch in batches)
+        stream = _Stream(batches)
         # A cursor is a connection of its own, so threads can run queries side by side.
         with self.database.connection.cursor() as cursor, open_database(cursor) as database:
             cursor.register("file_rows", stream)
@@ -285,7 +293,8 @@ class FileRelation(Relation):
                     raise
         raise stream.failure
 
-    def _arrow_batch(self, batch: StoredBatch, reads: Set[str]) -> Any:
+    def _as_arrow(self, reads: Set[str], batch: StoredBatch) -> Any:
+        """Return as much of a batch as a query `reads`."""
         arrays = {SERIAL: pa.array(np.arange(batch.start, batch.start + batch.rows))}
         for alias in sorted(batch.columns.keys() & reads):
             column = batch.columns[alias]
@@ -345,9 +354,8 @@ class FileRelation(Relation):
     def _is_kept(self, alias: str) -> bool:
         return 0 < self._scratch.rows(alias) == self._rows
 
-    def _is_worth_keeping(self, read_as: ReadAs) -> bool:
-        """Tell whether a copy of a column repays itself. Only a fit scans it often enough."""
-        return self.card is None and (self._is_parsed or read_as == "text")
+    def _is_slow_to_read(self, read_as: ReadAs) -> bool:
+        return self._is_parsed or read_as == "text"
 
     def _behind(self, reads: Set[str], is_kept: Callable[[str], bool]) -> _Plan:
         """Find what must be taken from disk, read and worked out to give these columns."""
@@ -370,7 +378,8 @@ class FileRelation(Relation):
             self._kept_versions, self._rows = versions, 0
         plan = self._behind(reads, self._is_kept)
         to_keep = [alias for alias, each in plan.worked.items() if each.is_kept]
-        to_keep += [e for e, (_, read_as) in plan.unread.items() if self._is_worth_keeping(read_as)]
+        if self.card is None:  # Only a fit scans a feature often enough to repay a copy.
+            to_keep += [e for e, (_, how) in plan.unread.items() if self._is_slow_to_read(how)]
 
         def do(job: tuple[_Piece, dict[str, Column]]) -> tuple[int, list[Column], T]:
             piece, columns = job
@@ -442,11 +451,12 @@ class FileRelation(Relation):
             raise UnreadableColumnsError(list(dict.fromkeys(problems)))
 
     def _survey_batches(self, found: Mapping[Wanted, set[ColumnType | None]]) -> None:
-        """Add the type that each batch gives, and keep what a later scan would parse again."""
+        """Add the type that each batch gives, and keep what the next scan would parse again."""
         awaited = {
             alias: (name, read_as)
             for alias, (name, read_as) in self._columns.items()
-            if self._is_worth_keeping(read_as) and not self._is_kept(alias)
+            if self._is_slow_to_read(read_as)
+            and not (alias in self._scanned or self._is_kept(alias))
         }
 
         def survey(piece: _Piece) -> tuple[int, dict[str, Column]]:
@@ -457,7 +467,7 @@ class FileRelation(Relation):
                     types.add(_quiet_type(batch, name, categorical))
                 sole, *others = list(types) or [None]
                 # Dates are seldom scanned.
-                if sole and not others and sole != "date" and self._is_worth_keeping(sole):
+                if sole and not others and sole != "date" and self._is_slow_to_read(sole):
                     columns[self._alias(name, sole)] = name, sole
             for alias, how in columns.items():
                 with suppress(_BadCellsError):  # A scan will tell of them.
