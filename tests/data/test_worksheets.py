@@ -161,6 +161,29 @@ def test_an_importer_refuses_a_formula_without_a_value(cli):
     assert "at C3" in cli("import", "table", write(CARD, C3="=3*3"), "-o", "x.json").err
 
 
+@pytest.mark.parametrize(
+    ("shown", "read"),
+    [("0%", 12), ("0.00%", 12), ("0.000 %", 12), ('0.00"%"', 0.12), ("0.0", 0.12)],
+)
+def test_the_style_of_a_number_tells_whether_it_is_in_per_cent(shown, read):
+    book = openpyxl.Workbook()
+    for row in (["age", "rate"], [25, 0.12], [40, None]):
+        book.active.append(row)
+    book.active["B2"].number_format = shown
+    book.save("a.xlsx")
+    assert open_table(DataFile("a.xlsx", percent="number")).numbers("rate")[0] == read
+
+
+def test_a_column_of_numbers_can_be_read_as_text():
+    book = openpyxl.Workbook()
+    for row in (["age", "code"], [25, 7], [" ", " "], [31, None], [40, 0.5]):
+        book.active.append(row)
+    book.save("a.xlsx")
+    table = open_table(DataFile("a.xlsx", text=["code"]))
+    assert table.read("code", "text").tolist() == ["7", "", "0.5"]
+    assert table.where(1) == "row 4"
+
+
 def test_stored_values_of_formulas_are_read():
     with xlsxwriter.Workbook("made.xlsx") as book:
         sheet = book.add_worksheet()

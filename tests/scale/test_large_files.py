@@ -4,6 +4,8 @@ import errno
 import io
 import tempfile
 import warnings
+from contextlib import closing
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,8 +17,10 @@ import binrules
 from binrules.data.database.file_relation import FileRelation
 from binrules.data.database.relation import Relation
 from binrules.data.database.sample import SqlSource
+from binrules.data.database.scratch import Scratch
 from binrules.data.open import open_data, open_source
 from binrules.data.synthetic import loans
+from binrules.scoring import Texts
 from tests.scale.rows import RECIPE, awkward, frame, rounded, text
 
 pytestmark = pytest.mark.filterwarnings("ignore::binrules.BinrulesWarning")
@@ -164,6 +168,25 @@ def test_the_bins_of_a_file_that_was_rewritten_are_found_again(tmp_path, as_larg
     assert (
         binrules.monitor(spec, data).to_dict() == binrules.monitor(spec, path).to_dict() != before
     )
+
+
+def test_kept_text_comes_back_in_any_stretches():
+    values = [None if at % 7 == 0 else f"id {at % 23}" for at in range(60)]
+    with closing(Scratch()) as scratch:
+        for start, stop in pairwise([0, 30, 35, 60]):
+            codes, levels = pd.factorize(np.array(values[start:stop], object))
+            scratch.put("ids", start, Texts(codes.astype(np.int8), list(levels)))
+        for start, stop in [(0, 60), (3, 9), (28, 40), (30, 35), (59, 60)]:
+            found = scratch.get("ids", start, stop)
+            assert found.tolist() == values[start:stop]
+            assert len(found.levels) == len({*found.levels}) <= stop - start
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_pattern_with_no_rows(tmp_path, kind):
+    getattr(LOANS[:0], f"to_{kind}")(tmp_path / f"part.{kind}", index=False)
+    with pytest.raises(binrules.BinrulesError, match="no labelled rows"):
+        binrules.fit(tmp_path / f"*.{kind}", "bad")
 
 
 def test_a_pattern_of_typed_files_is_kept_in_the_same_pieces(tmp_path, as_large):

@@ -1,7 +1,7 @@
 """Rows by group, policy rule and score, and then by the points that each feature gave them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.data.columns.arrays import code_type
-from binrules.data.counts.combinations import distinct_rows, work_out
+from binrules.data.counts.combinations import distinct_rows
 from binrules.data.counts.labels import Labels
-from binrules.data.counts.matches import Matches
 from binrules.data.counts.tally import cross_count, sum_pairs, sum_squares
+from binrules.measures.metrics import sum_by
 from binrules.parallel import map_columns
 from binrules.rules import Card, FeatureRules
-from binrules.scoring import Numbers, Texts, leaf_table
+from binrules.scoring import Numbers, leaf_table
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,15 @@ class ScoreCells:
     def weights(self) -> Numbers:
         weights: Numbers = reduce(np.add, self.counts.T)
         return weights
+
+    def plus(self, other: "ScoreCells") -> "ScoreCells":
+        """Return the cells of both, in which those that are alike are one."""
+        *keys, counts = (
+            np.concatenate([getattr(self, each.name), getattr(other, each.name)])
+            for each in fields(self)
+        )
+        (groups, rules, scores), codes = distinct_rows(keys)
+        return ScoreCells(groups.astype(np.intp), rules, scores, sum_by(codes, counts, len(scores)))
 
     def less(self, points: Numbers) -> "ScoreCells":
         """Return the cells with each one's points taken off its score."""
@@ -56,11 +65,13 @@ class Breakdown:
 
 
 def count_breakdown(
-    card: Card, matches: Matches, labels: Labels, groups: Texts, rows: NDArray[Any]
-) -> Breakdown:
-    """Count as `Sample.breakdown` says, in one pass over each feature's leaves."""
-    ruling = work_out([(card, card.policy.first_true)], matches) if card.policy else []
-    (group, score, *rule), codes = distinct_rows([groups.codes, matches.scores(card), *ruling])
+    card: Card, keys: Sequence[NDArray[Any]], by_feature: Iterable[NDArray[Any]], labels: Labels
+) -> tuple[ScoreCells, Numbers, Iterable[ScoreCells]]:
+    """Count the cells of a `Breakdown`, in one pass over each feature's leaves.
+
+    The `keys` are each row's group, its score and, if the card has a policy, its deciding rule.
+    """
+    (group, score, *rule), codes = distinct_rows(keys)
     size = len(score)
     group, rules = group.astype(np.intp), rule[0] if rule else np.full(size, np.nan)
 
@@ -84,6 +95,5 @@ def count_breakdown(
     counts = cross_count(codes, size, labels)[0]
     seen = counts.any(axis=1)
     squares = counts if labels.weights is None else sum_squares(codes, size, labels)
-    jobs = zip(card.features, matches.leaves(card), strict=True)
-    by_feature = map_columns(without, jobs, len(codes))
-    return Breakdown(groups.levels, rows, cells(seen, counts[seen]), squares[seen], by_feature)
+    jobs = zip(card.features, by_feature, strict=True)
+    return cells(seen, counts[seen]), squares[seen], map_columns(without, jobs, len(codes))

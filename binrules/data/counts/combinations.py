@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from binrules.data.columns.arrays import code_type, ranked
 from binrules.data.counts.labels import Labels
 from binrules.data.counts.matches import Matches
+from binrules.data.counts.sorting import factorize
 from binrules.data.counts.tally import cross_count
 from binrules.rules import Card, Derived
 from binrules.scoring import Numbers, read_value
@@ -61,10 +62,10 @@ def distinct_rows(columns: Sequence[NDArray[Any]]) -> tuple[list[Numbers], NDArr
 def _ranked_numbers(column: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     if column.dtype.kind == "i":
         return ranked(column)
-    import pandas as pd  # Slow to import, and a fit needs none.
-
-    codes, distinct = pd.factorize(column, sort=True, use_na_sentinel=False)  # Few differ.
-    return distinct, codes
+    distinct, codes = factorize(column)
+    if codes.all():
+        return distinct, np.subtract(codes, 1, dtype=np.intp)
+    return np.append(distinct, np.nan), np.roll(np.arange(len(distinct) + 1), 1).take(codes)
 
 
 def rows_and_rate(counts: Numbers) -> tuple[float, float | None]:

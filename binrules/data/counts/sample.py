@@ -165,7 +165,11 @@ class RowSample(Sample):
         return Tallies(() if groups is None else groups.levels, rows, by_feature, by_score)
 
     def breakdown(self, card: Card, grouping: Grouping) -> Breakdown:
-        return count_breakdown(card, self.matches, self.labels, *self._groups(grouping))
+        (groups, rows), matches = self._groups(grouping), self.matches
+        ruling = work_out([(card, card.policy.first_true)], matches) if card.policy else []
+        keys = [groups.codes, matches.scores(card), *ruling]
+        cells = count_breakdown(card, keys, matches.leaves(card), self.labels)
+        return Breakdown(groups.levels, rows, *cells)
 
     def _groups(self, grouping: Grouping) -> tuple[Texts, NDArray[Any]]:
         """Return each row's group, and each group's number of rows."""

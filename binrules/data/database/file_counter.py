@@ -5,7 +5,7 @@ is several times faster than GROUP BY, and adds it to the groups so far.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import count
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from binrules.data.columns.arrays import joined, part_of, to_numpy
 from binrules.data.columns.table import Rows
+from binrules.data.counts.breakdown import ScoreCells, count_breakdown
 from binrules.data.counts.labels import Labels
 from binrules.data.counts.sorting import factorize, stable_order
 from binrules.data.counts.tally import cross_count
@@ -25,7 +26,7 @@ from binrules.data.database.grouping import Cells, Selection, fetched_key, fetch
 from binrules.data.database.relation import SERIAL, BatchColumns, Key, Relation, StoredBatch, T
 from binrules.data.readers.delimited import MANY_ROWS
 from binrules.parallel import map_columns
-from binrules.rules import FeatureRules
+from binrules.rules import Card, FeatureRules
 from binrules.scoring import Column, Numbers, Texts, clean, leaf_table
 from binrules.scoring.matching import renumbered
 
@@ -243,6 +244,26 @@ def count_leaves(
     beside = _read_by([key for key, _ in keys])
     tables = _map_chosen(counted, sample, sample.selection, beside, [group])
     return reduce(lambda sums, more: list(map(np.add, sums, more)), tables)
+
+
+def count_by_score(
+    sample: LabelledRows, card: Card, keys: Sequence[Key], groups_of: Callable[[Column], Texts]
+) -> tuple[ScoreCells, Numbers, Iterable[ScoreCells]]:
+    """Return what `count_breakdown` does, given the keys that it names."""
+    relation = sample.relation
+    leaves = [tally.leaf_position(relation, card, each) for each in card.features]
+
+    def counted(chosen: _Chosen) -> list[ScoreCells]:
+        group, *numbers = chosen.more
+        groups = groups_of(fetched_key(relation.dialect, keys[0], group))
+        by_feature = (_leaves(chosen.batch, each).take(chosen.rows) for each in leaves)
+        columns = [groups.codes, *map(fetched_numbers, numbers)]
+        whole, squares, without = count_breakdown(card, columns, by_feature, chosen.labels)
+        return [whole, replace(whole, counts=squares), *without]
+
+    by_batch = _map_chosen(counted, sample, sample.selection, _read_by(leaves), keys)
+    whole, squares, *without = reduce(lambda a, b: list(map(ScoreCells.plus, a, b)), by_batch)
+    return whole, squares.counts, without
 
 
 def gather_outcomes(

@@ -50,7 +50,12 @@ from binrules.data.database import tally
 from binrules.data.database.counter import LabelledRows, SqlCounter
 from binrules.data.database.derived import DerivedRelation
 from binrules.data.database.draws import rank_below
-from binrules.data.database.file_counter import FileCounter, count_leaves, gather_outcomes
+from binrules.data.database.file_counter import (
+    FileCounter,
+    count_by_score,
+    count_leaves,
+    gather_outcomes,
+)
 from binrules.data.database.grouping import (
     Cells,
     Selection,
@@ -147,13 +152,17 @@ class SqlSample(LabelledRows, Sample):
             return extended.breakdown(card, replace(grouping, derived=()))
         groups = _Groups(self.selection, grouping)
         ruling = [self.relation.worked_out(card.policy.first_true, card)] if card.policy else []
+        shared = [groups.key, self._score(card), *ruling]
+        if self.size and self.relation.is_in_process:
+            counted = count_by_score(self, card, shared, groups.of)
+            return Breakdown(groups.names, groups.rows, *counted)
         keys = [
             Key("0"),
             *(tally.leaf_position(self.relation, card, each) for each in card.features),
         ]
         whole, *parts = count_each(
             replace(self.selection, sums_squares=True),
-            [self.label, groups.key, self._score(card), *ruling],
+            [self.label, *shared],
             list(map(Tabulation, keys)),
         )
 

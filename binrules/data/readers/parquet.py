@@ -50,7 +50,7 @@ def parquet_batches(source: DataFile, wanted: Sequence[str], rows: int) -> Itera
         if not file.metadata.num_rows:
             yield without_rows(source)
         first_row = 1
-        for batch in file.iter_batches(rows, columns=needed, use_threads=False):
+        for batch in file.iter_batches(rows, columns=needed):
             table = pa.Table.from_batches([batch])
             yield TypedTable(source, names, len(table), table.column, first_row)
             first_row += len(table)
