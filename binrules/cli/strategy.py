@@ -8,6 +8,7 @@ import typer
 import binrules
 from binrules.cli.console import print_json, print_line, say
 from binrules.cli.data_options import DatabaseOptions, FileOptions
+from binrules.cli.outputs import change_spec
 from binrules.cli.parameters import (
     AllRows,
     AsJson,
@@ -21,10 +22,10 @@ from binrules.cli.parameters import (
     amount,
     with_option_groups,
 )
-from binrules.errors import BinrulesError
 from binrules.files import refuse_overwrite
 from binrules.render.saving import check_name
 from binrules.render.terminal import print_grids
+from binrules.spec import Spec
 
 
 @with_option_groups
@@ -67,23 +68,35 @@ def cutoff_command(
     if output:
         check_name(output)
         refuse_overwrite(output, spec_path, *database.files_read(data))
-    spec = binrules.load(spec_path)
-    found = binrules.cutoff(
-        spec,
-        database.rows(data, files),
-        target,
-        approval_rate=approval_rate,
-        event_rate=event_rate,
-        gain=amount(gain),
-        loss=amount(loss),
-        approve=approve,
-        event=event,
-        non_event=non_event,
-        weight=weight,
-        all_rows=all_rows,
-        ranges=ranges,
-    )
-    banded = found.to_spec() if write else None
+
+    def weighed(spec: Spec) -> Spec:
+        found = binrules.cutoff(
+            spec,
+            database.rows(data, files),
+            target,
+            approval_rate=approval_rate,
+            event_rate=event_rate,
+            gain=amount(gain),
+            loss=amount(loss),
+            approve=approve,
+            event=event,
+            non_event=non_event,
+            weight=weight,
+            all_rows=all_rows,
+            ranges=ranges,
+        )
+        banded = found.to_spec() if write else spec
+        _tell(found, as_json, output)
+        return banded
+
+    if write:
+        change_spec(spec_path, None, weighed)
+        say(f"Wrote {spec_path}")
+    else:
+        weighed(binrules.load(spec_path))
+
+
+def _tell(found: "binrules.Strategy", as_json: bool, output: Path | None) -> None:
     if as_json:
         print_json(found.to_dict())
     else:
@@ -93,8 +106,3 @@ def cutoff_command(
     if output:
         found.save(output)
         say(f"Wrote {output}")
-    if banded:
-        if binrules.load(spec_path) != spec:
-            raise BinrulesError(f"{spec_path} changed meanwhile, so it is left as it is.")
-        binrules.save(banded, spec_path)
-        say(f"Wrote {spec_path}")
