@@ -175,6 +175,13 @@ def test_the_advice_and_the_starting_recipe_lead_to_a_fit(cli, here, frame, sepa
     assert binrules.load("card.json").feature("age").kind == "numeric"
 
 
+def test_a_target_that_is_a_formula_is_no_column():
+    rows = noise().assign(owed=2)
+    found = binrules.profile(rows, "bad / owed", target_kind="fraction", date_column="day")
+    assert list(by_column(found).index) == list(rows.columns)
+    assert found.outcomes.event_rate == pytest.approx(rows.bad.mean() / 2)
+
+
 def test_a_loss_target(tmp_path):
     rows = noise().drop(columns="bad")
     lgd = (0.4 + 0.1 * rows.x + np.random.default_rng(1).normal(0, 0.3, len(rows))).clip(0, 1)

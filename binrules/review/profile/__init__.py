@@ -158,6 +158,7 @@ def _profile(
 ) -> Profile:
     whole = open_source(data, cleanings=cleanings_asked_by(recipe))
     recipe = recipe.model_copy(update=dict.fromkeys(arrays))
+    names = list(whole.names)  # Without a target that is a formula, which comes next.
     if recipe.target_kind == "fraction":
         recipe, whole = with_loss_target(recipe, whole)
     recipe = recipe.with_columns(partial(find_column, whole, recipe))
@@ -168,7 +169,6 @@ def _profile(
     labelling = Labelling.of(recipe.event, recipe.non_event, recipe.target_kind)
     labelled, rows = _open_rows(source, target, labelling, weight)
 
-    names = list(source.names)
     # A loss divides each row between the classes, and a column's facts are of whole rows.
     plain = source.every_row(None, Labelling(), None) if labelling.is_loss else rows
     is_whole = labelled and labelled.size == rows.size and weight is None and not labelling.is_loss
