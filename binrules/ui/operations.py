@@ -1,6 +1,5 @@
 """One edit as data, which is both a call of an Editor and a line of `binrules edit`."""
 
-import dataclasses
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from binrules.data.database.table import DatabaseTable
 from binrules.data.readers.data_file import DataFile
 from binrules.files import is_path
 from binrules.fitting.binning.options import Method, TrendOption
+from binrules.flags import as_flags
 from binrules.review.edit import edit
 from binrules.review.edit.layout import read_destination
 from binrules.spec import Spec
@@ -112,9 +112,8 @@ class Operation(Record):
     def command(self, path: str, rows: "Rows") -> list[str]:
         """Return the words of the command that makes the same edit to the spec at `path`."""
         named = self.model_dump(exclude={"action", "feature", "values", "settings"})
-        flags = [word for key, each in named.items() for word in _flag(key, each)]
-        for key, each in self.settings.model_dump(exclude_none=True).items():
-            flags += _flag("set", f"{key}={each}")
+        settings = self.settings.model_dump(exclude_none=True)
+        flags = _flags(named | {"set": [f"{key}={each}" for key, each in settings.items()]})
         arguments = [path, self.feature, *self.values]
         if self.action in ("add", "rebin"):
             arguments, flags = arguments + rows.arguments(), flags + rows.flags()
@@ -147,21 +146,17 @@ class Rows:
             given["keep_case"] = table.keep_case or None
         files = [self.data, self.test] if for_outcomes else [self.data]
         if file := next((each for each in files if isinstance(each, DataFile)), None):
-            options = (each for each in dataclasses.fields(file) if each.name != "path")
-            own = {e.name: getattr(file, e.name) for e in options}
-            given |= {key: own[key] for key in own if own[key] != getattr(DataFile, key)}
-            given["columns"] = ",".join(file.columns) or None
+            given |= file.options()
         if for_outcomes:
             beside = {"test": self.test, "rejects": self.rejects}
             given |= {key: _path(e, key.upper()) for key, e in beside.items() if e is not None}
-        return [word for key, each in given.items() for word in _flag(key, each)]
+        return _flags(given)
 
     def command(
         self, verb: Literal["recount", "calibrate"], path: str, **more: object
     ) -> list[str]:
         """Return the words of a command that applies these rows to the spec at `path`."""
-        flags = [word for key, each in more.items() for word in _flag(key, each)]
-        flags += self.flags(for_outcomes=verb == "recount")
+        flags = _flags(more) + self.flags(for_outcomes=verb == "recount")
         return _command([verb], [path, *self.arguments()], flags)
 
 
@@ -171,15 +166,8 @@ def _command(verbs: list[str], arguments: list[str], flags: list[str]) -> list[s
     return ["binrules", *verbs, *arguments, *flags]
 
 
-def _flag(key: str, given: object) -> list[str]:
-    name = key.replace("_", "-")
-    if isinstance(given, list | tuple):
-        return [word for each in given for word in _flag(key, str(each))]
-    if isinstance(given, bool):
-        return [f"--{name}" if given else f"--no-{name}"]
-    if given is None:
-        return []
-    return [f"--{name}={given}"] if str(given).startswith("-") else [f"--{name}", str(given)]
+def _flags(options: dict[str, Any]) -> list[str]:
+    return [word for flag in as_flags(options) for word in flag]
 
 
 def _path(data: Any, placeholder: str) -> str:

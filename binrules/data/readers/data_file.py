@@ -106,6 +106,16 @@ class DataFile(os.PathLike[str]):
         path = Path(str(self).lower())
         return path.with_suffix("").suffix if path.suffix in PACKED else path.suffix
 
+    def options(self) -> dict[str, object]:
+        """Return the options that differ from their defaults, as the command line takes them."""
+        own = {name: each for name, each in vars(self).items() if name != "path"}
+        given = {name: each for name, each in own.items() if each != getattr(DataFile, name)}
+        if self.columns:
+            given["columns"] = ",".join(self.columns)
+        if self.separator == "\t":
+            given["separator"] = "tab"
+        return given
+
     def parts(self) -> "list[DataFile]":
         """Return this file or, for a pattern such as loans/*.parquet, its matches in order."""
         if Path(self).exists() or not any(mark in str(self) for mark in "*?["):

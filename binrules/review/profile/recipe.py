@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from textwrap import wrap
 from typing import Any
 
@@ -12,6 +11,7 @@ from binrules import formulas
 from binrules.data.counts.labelling import with_rows
 from binrules.escaping import visible
 from binrules.fitting.scorecard.options import NO_HOLDOUT
+from binrules.flags import as_flags
 from binrules.formulas.forms import Name
 from binrules.review.profile.columns import UNREADABLE
 from binrules.review.profile.findings import Findings
@@ -67,20 +67,9 @@ def _listed(heading: str, items: Iterable[str]) -> list[str]:
 
 
 def _reading(found: Findings) -> Iterator[str]:
-    """Yield the flags with which the file was read, but for those that a recipe holds."""
-    if found.file is None:
-        return
-    for option in fields(found.file):
-        value, flag = getattr(found.file, option.name), option.name.replace("_", "-")
-        if option.name in ("path", "na", "trim") or value == option.default:
-            continue
-        if isinstance(value, bool):
-            yield f"--{flag}" if value else f"--no-{flag}"
-        elif option.name in ("text", "numeric"):
-            yield from (f"--{flag} {shlex.quote(column)}" for column in value)
-        else:
-            text = ",".join(value) if option.name == "columns" else str(value)
-            yield f"--{flag} " + ("tab" if text == "\t" else shlex.quote(text))
+    """Give the flags with which the file was read, but for those that a recipe holds."""
+    options = found.file.options() if found.file else {}
+    return map(shlex.join, as_flags(options | {"na": None, "trim": None}))
 
 
 def _labels(found: Findings) -> Iterator[str]:
