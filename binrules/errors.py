@@ -78,21 +78,30 @@ class Concern(IntEnum):
 
 @dataclass(frozen=True)
 class HeldWarning:
-    """A warning that has not been given yet. `column` is set if it concerns that column alone."""
+    """A warning that has not been given yet. `column` is set if it concerns that column alone.
+
+    `remedy` follows the message, and names flags or keywords, which the editor's page has none of.
+    """
 
     message: str
     concern: Concern
     column: str | None
+    remedy: str = ""
+
+    def give(self, before: str = "") -> None:
+        warn(before + self.message, self.concern, self.column, remedy=self.remedy)
 
 
 _held: ContextVar[list[HeldWarning] | None] = ContextVar("held_warnings", default=None)
 
 
-def warn(message: str, concern: Concern = Concern.GENERAL, column: str | None = None) -> None:
+def warn(
+    message: str, concern: Concern = Concern.GENERAL, column: str | None = None, *, remedy: str = ""
+) -> None:
     if (held := _held.get()) is None:
-        warnings.warn(message, BinrulesWarning, stacklevel=2)
+        warnings.warn(f"{message} {remedy}" if remedy else message, BinrulesWarning, stacklevel=2)
     else:
-        held.append(HeldWarning(message, concern, column))
+        held.append(HeldWarning(message, concern, column, remedy))
 
 
 @contextmanager
@@ -125,9 +134,13 @@ def hint(name: object, known: Iterable[object]) -> str:
 
 def listing(items: Sequence[object]) -> str:
     """List items for a message, cut short when there are many."""
-    shown = ", ".join(repr(item) for item in items[:_MOST_NAMES_LISTED])
-    rest = len(items) - _MOST_NAMES_LISTED
-    return f"{shown} and {rest:,} more" if rest > 0 else shown
+    return with_more(list(map(repr, items[:_MOST_NAMES_LISTED])), len(items))
+
+
+def with_more(shown: Sequence[str], total: int) -> str:
+    """List the items that are shown, and say how many more there are in the total."""
+    rest = total - len(shown)
+    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
 
 
 def first_lines(items: Sequence[object], most: int) -> list[str]:

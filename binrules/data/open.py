@@ -18,7 +18,7 @@ from binrules.data.cleanings import cleanings_as_fitted, cleanings_for
 from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.frames import open_frame
 from binrules.data.columns.table import Table
-from binrules.data.counts.labelling import Labelling, is_zero_and_one
+from binrules.data.counts.labelling import Labelling, is_zero_and_one, reject_labels
 from binrules.data.counts.sample import RowSource
 from binrules.data.counts.samples import Grouping, Sample, Source
 from binrules.data.coverage import Coverage
@@ -209,7 +209,7 @@ class _Reader:
             for each in held:
                 if each not in self._given_warnings:
                     self._given_warnings.add(each)
-                    warn(each.message, each.concern, each.column)
+                    each.give()
 
     def source(self, card: Card | None, cleanings: Cleanings) -> Source:
         inputs = card and card.inputs
@@ -406,9 +406,9 @@ def open_data(
         roles = asked if training is None else _as_fitted(asked, training, source, for_evidence)
     if roles.labelling.is_loss:
         source = with_target(source, roles.target, is_optional=asked.target is None)
-    if for_evidence and spec.reject_inference and not spec.reject_inference.has_own_table:
-        labels = ((spec.evidence and spec.evidence.options) or {}).get("reject_label")
-        roles = replace(roles, labelling=roles.labelling.with_rejects(labels))
+    if (labels := reject_labels(spec)) is not None:
+        labelling = roles.labelling.with_rejects(labels, are_inferred=for_evidence)
+        roles = replace(roles, labelling=labelling)
     conditions = conditions_of(population)
     if any_time:
         conditions = at_any_time(conditions, training.target if training else None)
@@ -450,6 +450,7 @@ def open_test(
         raise BinrulesError("With test data, give the target and the weight as column names.")
     multiclass = len(training.classes) > 2
     labelling = Labelling(fitted=None if multiclass else training.label_summary.labelling)
+    labelling = labelling.with_rejects(training.label_summary.rejected, are_inferred=False)
     source = open_source(test, card, cleanings)
     if training.is_loss:
         source, labelling = with_target(source, target), training.label_summary.labelling

@@ -213,6 +213,8 @@ def _fit(
     labelling = Labelling.of(recipe.event, recipe.non_event, recipe.target_kind)
     if recipe.infers_rejects and reject_table is None:
         labelling = labelling.with_rejects(recipe.reject_label)
+    elif kept and kept.rejected is not None:
+        labelling = labelling.with_rejects(kept.rejected)
     population = settle_population(recipe, source)
     inside = narrowed(source, conditions_of(population))
     rows = inside.labelled(target, labelling, weight, multiclass=bins_only)

@@ -7,6 +7,7 @@ from typing import Any
 from binrules.data.cleanings import cleanings_for
 from binrules.data.columns.cleanings import Cleanings
 from binrules.data.counts.counter import Counter
+from binrules.data.counts.labelling import Label
 from binrules.data.counts.samples import Sample, Source
 from binrules.errors import BinrulesError, listing, warn
 from binrules.evidence.draft import Draft
@@ -85,6 +86,7 @@ class KeptBins:
     trail: tuple[FeatureTrail, ...] = ()
     accepts_only: Spec | None = None  # A card whose bins stand in for the spec's.
     afresh: frozenset[tuple[str | None, str]] = frozenset()
+    rejected: tuple[Label, ...] | None = None  # The labels of rejects that a recount will infer.
 
     @classmethod
     def open(cls, given: "KeptBins | Spec | PathLike") -> "KeptBins":

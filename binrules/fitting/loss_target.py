@@ -77,9 +77,9 @@ def warn_of_turns(splits: Sequence[FittedSplit], counter: Counter) -> None:
     ]
     if turning:
         warn(
-            f"The mean has a clear peak or valley in {listing(turning)}, which monotone bins miss. "
-            f"To allow it, fit with --set {shlex.quote(f'{turning[0]}.trend=auto')} or, for all "
-            "columns, with --trend auto (in Python, trend='auto')."
+            f"The mean has a clear peak or valley in {listing(turning)}, which monotone bins miss.",
+            remedy=f"To allow it, fit with --set {shlex.quote(f'{turning[0]}.trend=auto')} or, for "
+            "all columns, with --trend auto (in Python, trend='auto').",
         )
 
 

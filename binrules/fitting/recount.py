@@ -84,8 +84,8 @@ def recount(
         warn("The holdout figures were removed. To measure them again, give the test data too.")
     if held_out and not points and _is_other_draw(spec, counted, training.known, held_out):
         warn(
-            "The holdout was drawn anew, so it has rows that the points were fitted on. For a "
-            "true holdout, recount where the spec was fitted, or add --points."
+            "The holdout was drawn anew, so it has rows that the points were fitted on.",
+            remedy="For a true holdout, recount where the spec was fitted, or add --points.",
         )
     if points:
         fitted = _with_points(counted, training, held_out, card_options, given, select=False)
@@ -95,8 +95,8 @@ def recount(
     pairs = zip(lower(spec).binned_features, lower(counted).binned_features, strict=True)
     if moved := [was.name for was, now in pairs if _woes(was) != _woes(now)]:
         warn(
-            f"The points of {listing(moved)} were kept, not refitted. "
-            "To refit them, add --points (in Python, points=True)."
+            f"The points of {listing(moved)} were kept, not refitted.",
+            remedy="To refit them, add --points (in Python, points=True).",
         )
     if moved or has_stale_performance(spec):
         draft = Draft.open(counted)

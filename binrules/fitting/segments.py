@@ -60,7 +60,7 @@ def naming_segment(name: str) -> Iterator[None]:
     except DataError as error:
         raise DataError(f"Segment {name!r}: {error}") from None
     for each in held:
-        warn(f"Segment {name!r}: {each.message}", each.concern, each.column)
+        each.give(f"Segment {name!r}: ")
 
 
 def with_each_segment(

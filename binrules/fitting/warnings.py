@@ -25,4 +25,4 @@ def give_warnings(held: Sequence[HeldWarning], columns: Collection[str] | None) 
             warn(" ".join([*messages, more]), concern)
         else:
             for each in alike:
-                warn(each.message, concern, each.column)
+                each.give()

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
+from binrules.errors import with_more
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -140,9 +142,7 @@ def abridged(grid: Grid, most: int) -> Grid:
 
 def first_few(names: Sequence[str], most: int) -> str:
     """List names in a cell, cut short like an `abridged` table."""
-    if len(names) <= most + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return with_more(names if len(names) <= most + 1 else names[:most], len(names))
 
 
 def stacked(title: str, grids: Mapping[str, Grid], by: Field = FEATURE) -> Grid:

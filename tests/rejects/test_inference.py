@@ -145,6 +145,18 @@ def test_rejects_are_not_said_to_be_left_out():
     ]
 
 
+def test_a_reject_label_is_not_called_indeterminate():
+    rows = ALL.drop(columns="rate").assign(bad=ALL.bad.map({0: "paid", 1: "lost"}).fillna("no"))
+    spec = binrules.fit(rows, "bad", event="lost", non_event="paid", reject_label="no")
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        binrules.edit(spec, "x").rebin(rows)
+        binrules.evaluate(spec, rows)
+    assert [str(each.message) for each in caught if "'no'" in str(each.message)] == [
+        f"The target 'bad' marks a reject in {len(REJECTS):,} of {len(ALL):,} rows, which are "
+        f"left out: 'no' ({len(REJECTS):,} rows)."
+    ]
+
+
 def test_a_holdout_keeps_its_rows_and_the_reject_rate():
     spec = fit(test_share=0.3)
     plain = binrules.fit(ACCEPTS, "bad", features=FEATURES, test_share=0.3)

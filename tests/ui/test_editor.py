@@ -209,6 +209,14 @@ def test_points_that_were_saved_without_a_refit_stay_so(tab, cli):
     assert "card.json is up to date" in tab.show(view="save").text_content()
 
 
+def test_a_warning_names_no_flag(tab):
+    tab.act("refit", refits=False)
+    tab.edit("add-cut", "age", 44.5)
+    shown = tab.show(view="card").get_element_by_id("card-warnings").text_content()
+    assert "The points of 'age' were kept, not refitted." in shown
+    assert "--" not in shown
+
+
 def test_numbers_are_binned_again_as_categories(tab, cli):
     tab.edit("add", "late_payments")
     tab.edit("rebin", "late_payments", settings={"kind": "categorical"})

@@ -21,7 +21,7 @@ from binrules.data.columns.inference import infer_type
 from binrules.data.columns.names import Names
 from binrules.data.columns.numbers import UnclearNumberError, is_number
 from binrules.data.columns.table import ColumnType, Days, Table
-from binrules.errors import DataError, quoting_rows
+from binrules.errors import DataError, quoting_rows, with_more
 from binrules.rules import AS_IT_IS, Card, Cleaning, ValueType
 from binrules.scoring import Column, Numbers, Texts
 from binrules.spec.cleaning import TRUTH
@@ -336,9 +336,8 @@ class ValueTable(Table):
             f"{_shown(values.levels[values.codes[row]])} ({self.where(row)})"
             for row in rows[:_MOST_VALUES_QUOTED].tolist()
         ]
-        rest = len(rows) - len(named)
         return quoting_rows(
-            ", ".join(named) + (f" and {rest:,} more" if rest else ""),
+            with_more(named, len(rows)),
             f"values that `binrules profile` shows ({len(rows):,} in all)",
         )
 

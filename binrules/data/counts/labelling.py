@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from binrules.errors import DataError, hint, listing, plural, quoting_rows, warn
+from binrules.errors import DataError, hint, listing, plural, quoting_rows, warn, with_more
+from binrules.spec import Spec
 from binrules.spec.cleaning import TRUTH
 from binrules.spec.evidence import TargetKind, Training
 from binrules.spec.fields import one_or_more, plain
@@ -66,6 +67,7 @@ class Labelling:
     is_loss: bool = False
     # The labels of rejects that will be inferred: none if they are blank, and None for no rejects.
     rejected: tuple[Label, ...] | None = None
+    rejects_left_out: tuple[Label, ...] = ()  # The labels of rejects that won't be inferred.
 
     @classmethod
     def of(
@@ -94,9 +96,10 @@ class Labelling:
     def listed(self) -> tuple[Label, ...]:
         return (*self.non_event, *self.event)
 
-    def with_rejects(self, labels: Any) -> Self:
+    def with_rejects(self, labels: Any, *, are_inferred: bool = True) -> Self:
         """Return this labelling for data in which these labels, or else blanks, mean rejected."""
-        return replace(self, rejected=_listed(labels, "reject_label"))
+        own = _listed(labels, "reject_label")
+        return replace(self, rejected=own) if are_inferred else replace(self, rejects_left_out=own)
 
     def after(self, training: Training | None, target: Any) -> Self:
         """Return this labelling for later data, with a spec's lists as its defaults."""
@@ -170,18 +173,33 @@ class LabelSummary:
     def indeterminate_rows(self) -> int:
         return sum(self.indeterminate.values())
 
-    def warn_of_rows_left_out(self, subject: str, rows: int, *, are_scored: bool) -> None:
+    def warn_of_rows_left_out(
+        self, subject: str, rows: int, rejects: Sequence[Label] = (), *, are_scored: bool
+    ) -> None:
         """Warn of the rows in no class. If they `are_scored` anyway, blank labels are no news."""
         if self.unlabelled_rows and not are_scored:
             blank = self.unlabelled_rows
             warn(f"{subject} is blank in {blank:,} of {rows:,} rows, which are left out.")
-        if self.indeterminate:
-            scope = " of the figures that need an outcome" if are_scored else ""
-            warn(
-                f"{subject} is indeterminate (in neither event nor non_event) in "
-                f"{self.indeterminate_rows:,} of {rows:,} rows, which are left out{scope}: "
-                f"{with_rows(self.indeterminate)}."
-            )
+        scope = " of the figures that need an outcome" if are_scored else ""
+        for finding, pick in (
+            ("marks a reject", among),
+            ("is indeterminate (in neither event nor non_event)", not_among),
+        ):
+            if own := {
+                each: self.indeterminate[each] for each in pick(self.indeterminate, rejects)
+            }:
+                warn(
+                    f"{subject} {finding} in {sum(own.values()):,} of {rows:,} rows, which are "
+                    f"left out{scope}: {with_rows(own)}."
+                )
+
+
+def reject_labels(spec: Spec) -> tuple[Label, ...] | None:
+    """Return the labels of the rejects among a fit's rows: none for blanks, None for no rejects."""
+    if spec.reject_inference is None or spec.reject_inference.has_own_table:
+        return None
+    options = (spec.evidence and spec.evidence.options) or {}
+    return _listed(options.get("reject_label"), "reject_label")
 
 
 def with_rows(found: LabelRows) -> str:
@@ -190,9 +208,7 @@ def with_rows(found: LabelRows) -> str:
         f"{label!r} ({found[label]:,} {plural('row', found[label])})"
         for label in _by_rows(found, found)[:_MOST_LABELS_SHOWN]
     ]
-    rest = len(found) - len(shown)
-    listed = ", ".join(shown) + (f" and {rest:,} more" if rest else "")
-    return quoting_rows(listed, "those that `binrules recount` shows")
+    return quoting_rows(with_more(shown, len(found)), "those that `binrules recount` shows")
 
 
 def _by_rows(labels: Iterable[Label], found: LabelRows) -> list[Label]:

@@ -109,6 +109,7 @@ def match_labels(
     positions, spellings = _distinct_labels(holder, name, subject)
     blank, *rows = map(int, np.bincount(positions.astype(np.intp) + 1, repeats, len(spellings) + 1))
     found, rejected = _merge_spellings(spellings, rows), labelling.rejected
+    left_out = labelling.rejects_left_out
     if multiclass and not labelling.listed and not labelling.fitted and len(found) > 2:
         if len(found) > MOST_CLASSES:
             advice = "Name the bad ones with --event and the good with --non-event."
@@ -127,7 +128,7 @@ def match_labels(
     indeterminate = {label: found[label] for label in found if label_key(label) not in code_of}
     summary = LabelSummary(labelling, blank, indeterminate, rejected)
     summary.but_rejects.warn_of_rows_left_out(
-        subject, blank + sum(rows), are_scored=keeps_every_row
+        subject, blank + sum(rows), left_out, are_scored=keeps_every_row
     )
     classes = tuple(labels[0] for labels in members)
     return Labels(np.array([*codes, -1], np.int8).take(positions), classes, None, summary)

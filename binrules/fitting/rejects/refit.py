@@ -68,7 +68,7 @@ def accepts_only_card(
             left_out |= names
     finally:
         for each in (each for each in held if each.concern not in _ABOUT_A_CARD):
-            warn(each.message, each.concern, each.column)
+            each.give()
     if left_out:
         warn(f"The card leaves out {listing(sorted(left_out))}, which the rejects lack.")
     return card

@@ -7,13 +7,13 @@ from binrules.errors import BinrulesError, warn
 from binrules.evidence.baselines import decimals_of
 from binrules.evidence.draft import Draft, FeatureDraft
 from binrules.evidence.pins import count_pins
-from binrules.formulas import canonical, names_read
+from binrules.formulas import canonical
 from binrules.rules import lower
 from binrules.spec import FORMAT, Feature, Spec, from_dict, to_dict
 from binrules.spec.cells import every_cell
 from binrules.spec.digests import spelt_inputs
 from binrules.spec.evidence import dropped_by_hand
-from binrules.spec.formulas import parsed
+from binrules.spec.formulas import Formulas, parsed
 from binrules.spec.segments import card_of, segment_cards
 
 # What the modeller said of a feature, which holds whatever its bins.
@@ -177,7 +177,7 @@ def binned_afresh(
     Where rejects were inferred, the new bins are fitted to the accepts.
     """
     # The other edits need no reader and no fitter.
-    from binrules.data.counts.labelling import Labelling
+    from binrules.data.counts.labelling import Labelling, reject_labels
     from binrules.fitting.fit import fit_with_trail
     from binrules.fitting.kept_bins import KeptBins
 
@@ -191,12 +191,13 @@ def binned_afresh(
             each.model_dump(include={"name", "when"}) | ({} if each.name == segment else nothing)
             for each in spec.segments
         ]
+    rejected = reject_labels(spec)
     if spec.reject_inference:
         labels, draft = Labelling.recorded(spec.training), Draft.open(spec)
         given |= {"event": labels.event, "non_event": labels.non_event}
         draft.forget_rejects()
         spec = draft.close()
-    kept = KeptBins(spec, afresh=frozenset((segment, name) for name in names))
+    kept = KeptBins(spec, afresh=frozenset((segment, name) for name in names), rejected=rejected)
     return fit_with_trail(data, None, given, bins_only=True, keep_bins=kept).spec
 
 
@@ -210,12 +211,9 @@ def known_formulas(spec: Spec) -> dict[str, str]:
 
 def _formulas_behind(spec: Spec, names: Sequence[str], new: Mapping[str, str]) -> dict[str, str]:
     """Return the formulas that these names rest on, among the spec's and the `new` ones."""
-    known, found, waiting = known_formulas(spec) | dict(new), {}, list(names)
-    for name in waiting:
-        if name in known and name not in found:
-            found[name] = known[name]
-            waiting += names_read(parsed(known[name]))
-    return dict(reversed(found.items()))
+    known = known_formulas(spec) | dict(new)
+    behind = Formulas.of_derived(known).names_behind(names)
+    return {name: known[name] for name in reversed(behind) if name in known}
 
 
 def _grafted(
