@@ -15,9 +15,10 @@ from binrules.data.open import open_source
 
 NEIGHBOURS = st.integers(-40, 40).map(lambda steps: (-1) ** steps * (1 + steps * 2.0**-52))
 TINY = st.integers(-4, 4).map(lambda steps: steps * 5e-324)
-VALUES = st.lists(st.floats() | NEIGHBOURS | TINY | st.sampled_from([0.0, -0.0, -np.nan])).map(
-    np.array
-)
+ODD_NAN = np.int64(0x7FFC << 48).view(np.float64)
+VALUES = st.lists(
+    st.floats() | NEIGHBOURS | TINY | st.sampled_from([0.0, -0.0, -np.nan, ODD_NAN])
+).map(np.array)
 
 
 @given(VALUES)
@@ -46,8 +47,9 @@ def test_sums_are_the_exact_ones_in_any_order(spread):
 
 @pytest.mark.parametrize("odd", [None, np.nan, -0.0, 0.001, 0.005, 1e9, -np.inf])
 @pytest.mark.parametrize("row", [1, 69_999])
-def test_a_number_off_a_columns_even_steps_keeps_its_own_code(odd, row):
-    values = np.random.default_rng(0).integers(-900, 900, 70_000) / 100
+@pytest.mark.parametrize("step", [(1, 100), (1, 1), (7, 1), (2**31, 1)])
+def test_a_number_off_a_columns_even_steps_keeps_its_own_code(odd, row, step):
+    values = np.random.default_rng(0).integers(-900, 900, 70_000) * step[0] / step[1]
     if odd is not None:
         values[row] = odd  # The sample skips these rows.
     distinct, codes = factorize(values)
@@ -55,7 +57,7 @@ def test_a_number_off_a_columns_even_steps_keeps_its_own_code(odd, row):
     assert np.array_equal(np.append(np.nan, distinct)[codes], values, equal_nan=True)
 
 
-@pytest.mark.parametrize("decimals", [1, 3, 4, 6, 15])
+@pytest.mark.parametrize("decimals", [0, 1, 3, 4, 6, 15])
 @pytest.mark.parametrize("target_kind", ["binary", "fraction"])
 def test_a_weighted_column_is_counted_by_value_however_tied(decimals, target_kind):
     random, rows = np.random.default_rng(decimals), 70_000

@@ -16,7 +16,7 @@ from binrules.data.counts.distributions import Distribution, SortedRows, value_c
 from binrules.data.counts.effective_rows import effective_number
 from binrules.data.counts.labelling import LabelSummary
 from binrules.data.counts.labels import Labels
-from binrules.data.counts.sorting import Positions, Runs, factorize, listed, sum_by_cell
+from binrules.data.counts.sorting import Positions, Runs, factorize, gather, listed, sum_by_cell
 from binrules.data.counts.tally import cross_count
 from binrules.errors import DataError
 from binrules.measures import losses
@@ -251,7 +251,8 @@ class RowCounter(Counter):
         if self.class_weights is not None:
             return self.sizes
         assert self.labels.weights is not None
-        shares = self.labels.weights / look_up(self.totals, self.labels.codes)
+        shares = look_up(self.totals, self.labels.codes)
+        np.divide(self.labels.weights, shares, out=shares)
         shares *= shares
         return effective_number(self.sizes, sum_by_cell(self.labels.codes, shares, len(self.sizes)))
 
@@ -332,7 +333,8 @@ class RowCounter(Counter):
     def _count_values(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         """Return the distinct values, the weight of each by class, and that of the missing ones."""
         if few := listed(values):
-            runs, counts = Runs(few[0]), self._count(few[1], len(few[0]))
+            counts = self._count(few[1], len(few[0]))
+            runs = Runs(np.where(counts.any(axis=1), few[0], np.nan))
             codes = runs.codes()
             table = np.array([np.bincount(codes, each) for each in counts.T], np.float64).T
             return runs.distinct, table[1:], table[0].copy()
@@ -361,12 +363,12 @@ class RowCounter(Counter):
         """Return the good and the bad weight of each of these rows."""
         goods, bads = table = np.empty((2, len(rows)))
         if self.labels.fractions is None:
-            self._signed_weights.take(rows, out=bads, mode="wrap")
+            gather(self._signed_weights, rows, bads)
             np.maximum(bads, 0, out=goods)
             np.subtract(goods, bads, out=bads)
         else:
             for part, own in zip(self.labels.parts, table, strict=True):
-                part.take(rows, out=own, mode="wrap")
+                gather(part, rows, own)
         return table.T
 
     @cached_property
@@ -382,7 +384,7 @@ class RowCounter(Counter):
         """
 
         def ordered(column: NDArray[Any]) -> NDArray[Any]:
-            return column if order is None else column.take(order, mode="wrap")
+            return column if order is None else gather(column, order)
 
         labels = self.labels
         if labels.fractions is not None:

@@ -147,8 +147,9 @@ class ValueCounts(Distribution):
         return self.values.take(self.ranks.searchsorted(ranks) - 1, mode="clip")
 
     def ranks_of(self, values: Floats) -> tuple[Floats, Floats]:
-        below = self._rows_before(self.values.searchsorted(values, "left"))
-        return below, self._rows_before(self.values.searchsorted(values, "right"))
+        places = [self.values.searchsorted(values), self.values.searchsorted(values, "right")]
+        below, through = self._rows_before(np.array(places))
+        return below, through
 
     def _rows_before(self, places: NDArray[np.intp]) -> Floats:
         return self.ranks[places]
@@ -186,9 +187,12 @@ class ManyValueCounts(ValueCounts):
 
     def _ranks_in(self, stretches: NDArray[np.intp]) -> Floats:
         """Return the rows before each value of these stretches, and after the last."""
-        places = np.minimum(_places_in(stretches), len(self.values) - 1)
-        steps = rows_of(self.table[places], self.row_weights)
-        return np.concatenate([self.ranks[stretches][..., None], steps], -1).cumsum(axis=-1)
+        places = np.minimum(_places_in(stretches.ravel()), len(self.values) - 1).ravel()
+        lines = np.array([weights[places] for weights in self.table.T]).T
+        ranks = np.empty((*stretches.shape, _STRETCH + 1))
+        ranks[..., 0] = self.ranks[stretches]
+        ranks[..., 1:] = rows_of(lines, self.row_weights).reshape(*stretches.shape, _STRETCH)
+        return ranks.cumsum(axis=-1, out=ranks)
 
 
 def value_counts(

@@ -7,22 +7,27 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from binrules.data.columns.arrays import code_type
 from binrules.measures.stats import Floats
+from binrules.scoring import look_up
 from binrules.scoring.columns import BLOCK_ROWS, blocks
 
-Positions = NDArray[np.int64]
+Positions = NDArray[np.signedinteger[Any]]
 Codes = NDArray[np.int32]
 
 _HIGHEST = np.iinfo(np.int64).max
+# The bits of infinity, and of the usual NaN. Others have a sign or a payload.
+_INFINITY, _NAN = 0x7FF0 << 48, 0x7FF8 << 48
 # Hashing beats sorting up to about this many distinct values, which a sample can tell.
 _MOST_VALUES_TO_HASH = 15_000
-_MOST_VALUES_HASHED_QUICKLY = 500
 _SAMPLED_ROWS = 2**12
 _FEWEST_ROWS_TO_LIST = 2**16
-_MOST_STEPS = 2**16 - 2  # With the lowest value and NaN, their positions fit in two bytes.
+_MOST_STEPS = 2**16
+_MOST_DECIMALS = 4
 # Adding to a sum waits for the last addition to it, so each of a few cells gets several sums.
 _MOST_CELLS_IN_LANES = 16
 _LANES = 8
+_ENTRIES_IN_A_CACHE_LINE = 8
 
 
 class Runs:
@@ -51,8 +56,11 @@ def factorize(values: Floats) -> tuple[Floats, Codes]:
     """Return the distinct numbers in order, and each row's place among them from 1 (NaN has 0)."""
     values = np.asarray(values, np.float64)
     if few := listed(values):
-        runs = Runs(few[0])
-        return runs.distinct, runs.codes().take(few[1], mode="wrap")
+        numbers, positions = few
+        is_unused = np.ones(len(numbers), np.bool_)
+        is_unused[positions] = False
+        runs = Runs(np.where(is_unused, np.nan, numbers))
+        return runs.distinct, runs.codes().take(positions, mode="wrap")
     runs = Runs(values)
     return runs.distinct, runs.codes()
 
@@ -60,12 +68,12 @@ def factorize(values: Floats) -> tuple[Floats, Codes]:
 def listed(values: Floats) -> tuple[Floats, NDArray[Any]] | None:
     """Return a short list of numbers and each row's position in it, if that needs no sort.
 
-    The list is in no order, and may hold both zeros, and NaN many times.
+    The list is in no order, and may hold both zeros, NaN many times, and numbers of no row.
     """
     if len(values) < _FEWEST_ROWS_TO_LIST:
         return None
     sampled, rows = np.unique(values[:: len(values) // _SAMPLED_ROWS], return_counts=True)
-    if len(sampled) > _MOST_VALUES_HASHED_QUICKLY and (found := _on_grid(values, sampled)):
+    if found := _on_grid(values, sampled[~np.isnan(sampled)]):
         return found
     once, twice = (np.count_nonzero(rows == times) for times in (1, 2))
     unseen = once * (once - 1) / (2 * (twice + 1))  # Chao's estimate.
@@ -77,30 +85,31 @@ def listed(values: Floats) -> tuple[Floats, NDArray[Any]] | None:
 
 @np.errstate(all="ignore")
 def _on_grid(values: Floats, sampled: Floats) -> tuple[Floats, NDArray[Any]] | None:
-    """List evenly spaced numbers, such as prices, by their steps from the lowest.
+    """List numbers of a few decimals in a narrow range, such as ages or rates, by their digits.
 
-    The step is the least between the `sampled` numbers, and must tell all the others apart.
+    The `sampled` ones, which ascend, suggest the decimals.
     """
-    sampled = sampled[~np.isnan(sampled)]
-    step = np.diff(sampled).min()
-    if not (sampled[-1] - sampled[0]) / step < _MOST_STEPS:
+    scales = (10.0**decimals for decimals in range(_MOST_DECIMALS + 1))
+    scale = next((e for e in scales if (np.rint(sampled * e) / e == sampled).all()), None)
+    if not (scale and len(sampled) and (sampled[-1] - sampled[0]) * scale < _MOST_STEPS):
         return None
-    lowest = np.fmin.reduce(values)
-    if not (steps := (np.fmax.reduce(values) - lowest) / step) < _MOST_STEPS:
-        return None
-    numbers, positions = np.full(round(steps) + 2, np.nan), np.empty(len(values), np.uint16)
+    digits, gaps = np.empty(len(values), np.int32), []
     for block in blocks(len(values)):
-        own = values[block]
-        places = np.rint((own - lowest) / step)
-        np.putmask(places, own != own, len(numbers) - 1)
-        positions[block] = places = places.astype(np.intp)
-        new = np.flatnonzero(numbers.take(places, mode="wrap") != own)
-        places, own = places[new], own[new]
-        were_free = np.isnan(numbers[places]).all()
-        numbers[places] = own
-        if not (were_free and np.array_equal(numbers[places], own, equal_nan=True)):
-            return None
-    return numbers, positions
+        own, whole = values[block], digits[block]
+        whole[:] = own if scale == 1 else np.rint(own * scale)
+        others = np.flatnonzero((whole if scale == 1 else whole / scale) != own)
+        if len(others):
+            if not np.isnan(own[others]).all():
+                return None
+            whole[others] = np.rint(sampled[:1] * scale)
+            gaps.append(others + block.start)
+    lowest, highest = int(digits.min()), int(digits.max())
+    if highest - lowest >= _MOST_STEPS:
+        return None
+    digits -= lowest
+    for rows in gaps:
+        digits[rows] = highest - lowest + 1
+    return np.append(np.arange(lowest, highest + 1) / scale, np.nan), digits
 
 
 def sum_by_cell(cells: NDArray[Any], figures: Floats, size: int) -> Floats:
@@ -133,13 +142,18 @@ def stable_order(values: Floats) -> tuple[Positions, Floats]:
     position. The few values that differ only there are put right afterwards.
     """
     low_bits = (1 << len(values).bit_length()) - 1
-    keys = np.arange(len(values), dtype=np.int64)
+    keys = np.empty(len(values), np.int64)
     for block in blocks(len(values)):
-        keys[block] |= _as_integers(values[block]) & ~low_bits
+        own = _as_integers(values[block], keys[block])
+        own &= ~low_bits
+        own |= np.arange(block.start, block.stop)
     keys.sort()
-    order = np.bitwise_and(keys, low_bits, out=keys)
-    ascending = values.take(order, mode="wrap")
-    if len(misplaced := ascending[1:][ascending[1:] < ascending[:-1]]):
+    # Much of the time goes on memory, so the order is narrow and the values take the keys' place.
+    order = np.empty(len(values), code_type(low_bits))
+    np.bitwise_and(keys, low_bits, out=order, dtype=order.dtype, casting="unsafe")
+    ascending = gather(values, order, keys.view(np.float64))
+    if (is_misplaced := ascending[1:] < ascending[:-1]).any():
+        misplaced = ascending[1:][is_misplaced]
         shared = np.unique(_as_integers(misplaced) & ~low_bits)
         starts, stops = ascending.searchsorted(
             _as_doubles(np.array([shared, shared + low_bits + 1]))
@@ -151,11 +165,27 @@ def stable_order(values: Floats) -> tuple[Positions, Floats]:
     return order, ascending
 
 
-def _as_integers(values: Floats) -> Positions:
+def gather(column: NDArray[Any], order: Positions, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    """Return a column's entries at these positions, which may jump all over it."""
+    column = np.ascontiguousarray(column)
+    if len(order) * _ENTRIES_IN_A_CACHE_LINE > len(column) > BLOCK_ROWS:
+        # One straight pass brings it into the cache, where each jump would wait for memory.
+        column[::_ENTRIES_IN_A_CACHE_LINE].max()
+    return look_up(column, order, out)
+
+
+def _as_integers(values: Floats, out: Positions | None = None) -> Positions:
     """Return integers that are in the order of the values."""
-    bits = (values + 0.0).view(np.int64)  # Adding 0 turns -0.0 into 0.
-    bits ^= (bits >> 63) & _HIGHEST  # Negative doubles ascend as their bits descend.
-    np.putmask(bits, values != values, _HIGHEST)
+    bits = np.empty(len(values), np.int64) if out is None else out
+    np.add(values, 0.0, out=bits.view(np.float64))  # Adding 0 turns -0.0 into 0.
+    has_odd_nan = bits.max() > _NAN
+    if bits.min() < 0:
+        signs = bits >> 63
+        signs &= _HIGHEST
+        bits ^= signs  # Negative doubles ascend as their bits descend.
+        has_odd_nan |= bits.min() < ~_INFINITY
+    if has_odd_nan:
+        np.putmask(bits, values != values, _NAN)
     return bits
 
 

@@ -111,9 +111,9 @@ def count_column(
 
     The minimums are measured against `whole`, which has more rows when this is a second level.
     """
-    limits = Constraints(options, whole.totals, whole.row_weights, whole.dispersion)
     groups = _special_groups(options, column.type)
     if column.is_categorical:
+        limits = _limits_of(options, whole)
         least_rows = 0 if column.type == "boolean" else options.min_category_rows
         counts = counter.categories(column.name, column.type)
         listed = proposal.levels if proposal else listable(column.name, counts, whole, least_rows)
@@ -125,6 +125,7 @@ def count_column(
         values = counter.distribution(column.name)
         return _count_numbers(values, limits, one_bin, groups, None, found.warnings)
     values = counter.distribution(column.name)
+    limits = _limits_of(options, whole)  # Only now, so that no thread waits for the effective rows.
     if not options.finds_codes:
         return _count_numbers(values, limits, options, groups, proposal)
     if (codes := proposal.codes if proposal else whole.found_codes.get(column.name)) is None:
@@ -135,6 +136,10 @@ def count_column(
         shown = listing(list(map(plain_number, codes)))
         warnings.append(f"special_to = 'missing' is not met: list {shown} under special")
     return _count_numbers(values, limits, options, groups, proposal, warnings)
+
+
+def _limits_of(options: FeatureOptions, whole: Counter) -> Constraints:
+    return Constraints(options, whole.totals, whole.row_weights, whole.dispersion)
 
 
 def write_cuts(columns: Iterable[ColumnBins]) -> None:
