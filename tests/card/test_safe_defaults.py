@@ -107,6 +107,32 @@ def test_issued_numbers_are_identifiers(loans, name, low, high, is_identifier):
     assert found == ("looks like an identifier" if is_identifier else None)
 
 
+@pytest.mark.parametrize("dtype", [object, "string[pyarrow]"])
+@pytest.mark.parametrize("test_share", [None, 0.3])
+@pytest.mark.parametrize(
+    ("text_of", "reason"),
+    [
+        (lambda row: f"A{row}", "looks like an identifier"),
+        (lambda row: f"A{max(row, 2_000)}", "looks like an identifier"),
+        (lambda row: f"A{row - (row % 4 == 1)}", "IV"),
+        (lambda row: f"A{row - (row % 4 == 1)}" + " " * (row % 2), "IV"),
+        (lambda row: f"A{row}" if row % 8 else " ", "IV"),
+        (
+            lambda row: f"{row % 12 + 1}/2/24 {row // 3600}:{row // 60 % 60:02}:{row % 60:02}",
+            "a date",
+        ),
+    ],
+)
+def test_a_long_text_is_an_identifier_only_if_nine_in_ten_differ(
+    text_of, reason, test_share, dtype
+):
+    rng, rows = np.random.default_rng(0), 30_000
+    bad = rng.random(rows) < 0.2
+    frame = pd.DataFrame({"score": rng.normal(700, 50, rows) - 40 * bad, "bad": bad * 1})
+    frame["text"] = pd.Series(map(text_of, range(rows)), dtype=dtype)
+    assert reasons(binrules.fit(frame, "bad", test_share=test_share))["text"].startswith(reason)
+
+
 @pytest.mark.parametrize("rate", [0.03, 0.2, 0.5])
 def test_a_strong_score_is_no_leak(rate):
     for seed in range(5):

@@ -55,8 +55,8 @@ class Stored:
     def distinct(self) -> Distinct:
         raise NotImplementedError
 
-    def every(self, step: int) -> "Stored | None":
-        """Return every `step`th row, if the column may be text of very many values."""
+    def at(self, rows: Rows) -> "Stored | None":
+        """Return the rows at ascending positions, if the column may be text of very many values."""
         return None
 
     def doubles(self) -> Numbers | None:
@@ -131,8 +131,8 @@ class NumpyColumn(Stored):
         codes = np.fromiter(map(position.__getitem__, held), np.int32, len(held))
         return Distinct(codes, levels).renamed([None if is_missing(v) else v for v in levels])
 
-    def every(self, step: int) -> Stored:
-        return NumpyColumn(self.values[::step])
+    def at(self, rows: Rows) -> Stored:
+        return NumpyColumn(self.values[rows])
 
     def doubles(self) -> Numbers | None:
         if self.type in ("number", "boolean"):
@@ -176,13 +176,14 @@ class ArrowColumn(Stored):
             return Distinct(codes, levels).renamed([None if is_missing(v) else v for v in levels])
         return Distinct(codes, levels)
 
-    def every(self, step: int) -> Stored | None:
+    def at(self, rows: Rows) -> Stored | None:
         if self.values.type not in (pa.string(), pa.large_string()):
             return None
         # Arrow's `take` would first join all the chunks.
         parts, start = [], 0
         for chunk in self.values.chunks:
-            parts.append(chunk.take(np.arange(-start % step, len(chunk), step)))
+            own = slice(*rows.searchsorted([start, start + len(chunk)]))
+            parts.append(chunk.take(rows[own] - start))
             start += len(chunk)
         return ArrowColumn(pa.chunked_array(parts, self.values.type))
 

@@ -66,6 +66,9 @@ class DerivedTable(Table):
             return self.table.as_written(name, value_type, rows)
         return [None if v != v else v for v in self.read(name, value_type)[rows].tolist()]
 
+    def values_at(self, name: str, rows: Rows) -> list[Any]:
+        return [] if name in self.derived else self.table.values_at(name, rows)
+
     def cleaning_of(self, name: str) -> Cleaning:
         return AS_IT_IS if name in self.derived else self.table.cleaning_of(name)
 

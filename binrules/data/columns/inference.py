@@ -10,7 +10,7 @@ import numpy as np
 from binrules.data.columns.adapters import Distinct, Stored
 from binrules.data.columns.dates import are_dates
 from binrules.data.columns.names import Names, folded
-from binrules.data.columns.table import ColumnType
+from binrules.data.columns.table import ColumnType, Rows
 from binrules.errors import Concern, DataError, quoting_rows, warn
 from binrules.spec.cleaning import TRUTH
 
@@ -30,7 +30,8 @@ class Inspected(Protocol):
     @property
     def rows(self) -> int: ...
     def stored(self, name: str) -> Stored: ...
-    def present(self, name: str, values: Distinct | None = None) -> Distinct: ...
+    def present(self, name: str) -> Distinct: ...
+    def values_at(self, name: str, rows: Rows) -> list[Any]: ...
     def is_number(self, value: Any) -> bool | None: ...
     def reads_as_numbers(self, name: str) -> bool: ...
     def first_code(self, name: str) -> str | None: ...
@@ -66,10 +67,7 @@ def infer_type(table: Inspected, name: str, categorical: bool) -> ColumnType:
 def _type_of_varied_text(table: Inspected, name: str) -> ColumnType | None:
     """Recognise identifiers and timestamps by a sample, as they are too many to look at each."""
     step = table.rows // _SAMPLE_SIZE
-    sample = table.stored(name).every(step) if step >= 10 else None
-    if sample is None:
-        return None
-    levels = table.present(name, sample.distinct()).levels
+    levels = table.values_at(name, np.arange(0, table.rows, step)) if step >= 10 else []
     is_varied_text = len(levels) >= _SAMPLE_SIZE // 2 and set(map(type, levels)) == {str}
     if not is_varied_text or any(map(table.is_number, levels)):
         return None

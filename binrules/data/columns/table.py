@@ -106,6 +106,13 @@ class Table(ABC):
     def dates(self, name: str) -> Days:
         """Return the column as days, with NaT for missing."""
 
+    def values_at(self, name: str, rows: Rows) -> list[Any]:
+        """Return the distinct values of a few ascending rows, without reading the others.
+
+        Missing ones are left out, and so are all if the column can't be read in part.
+        """
+        return []
+
     def percent_read(self, name: str) -> Percent | None:
         """Return how per cent was read in the column, if it has been read and held any."""
         return None
@@ -179,6 +186,9 @@ class _Subset(Table):
 
     def dates(self, name: str) -> Days:
         return self.whole.dates(name)[self.positions]
+
+    def values_at(self, name: str, rows: Rows) -> list[Any]:
+        return self.whole.values_at(name, np.sort(self.positions[rows]))
 
     def description_of(self, name: str) -> str | None:
         return self.whole.description_of(name)

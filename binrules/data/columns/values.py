@@ -20,7 +20,7 @@ from binrules.data.columns.dates import are_dates, read_dates
 from binrules.data.columns.inference import infer_type
 from binrules.data.columns.names import Names
 from binrules.data.columns.numbers import UnclearNumberError, is_number
-from binrules.data.columns.table import ColumnType, Days, Table
+from binrules.data.columns.table import ColumnType, Days, Rows, Table
 from binrules.errors import DataError, quoting_rows, with_more
 from binrules.rules import AS_IT_IS, Card, Cleaning, ValueType
 from binrules.scoring import Column, Numbers, Texts
@@ -245,6 +245,10 @@ class ValueTable(Table):
             if len(values.levels) <= _MOST_LEVELS_KEPT:
                 values = self._kept[name] = values.narrowed()
         return values
+
+    def values_at(self, name: str, rows: Rows) -> list[Any]:
+        sample = self.stored(name).at(rows)
+        return [] if sample is None else self.present(name, sample.distinct()).levels
 
     def _distinct_dates(self, name: str) -> Distinct:
         return self.present(name)

@@ -105,6 +105,10 @@ class Counter(ABC):
     @abstractmethod
     def occurrences(self, name: str, value_type: ValueType) -> Occurrences: ...
 
+    def unrepeated(self, name: str, size: int) -> list[Any]:
+        """Return the values of about so many random rows, if all differ and are quick to get."""
+        return []
+
     @abstractmethod
     def distribution(self, name: str) -> Distribution: ...
 
@@ -283,6 +287,11 @@ class RowCounter(Counter):
 
     def each(self, work: Callable[[str], T], names: Sequence[str]) -> Iterator[T]:
         return map_columns(work, names, self.rows)
+
+    def unrepeated(self, name: str, size: int) -> list[Any]:
+        rows = np.unique(np.random.default_rng(0).integers(self.rows, size=size))
+        values = self.table.values_at(name, rows if self.kept is None else self.kept[rows])
+        return values if len(values) == len(rows) else []
 
     def occurrences(self, name: str, value_type: ValueType) -> Occurrences:
         column = self.table.cleaned(name, value_type)

@@ -1,5 +1,6 @@
 """Columns that a card leaves out by their nature: protected, constant, dates and identifiers."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -26,6 +27,8 @@ _NUMBER_NAME = re.compile(
 )
 _LOWEST_ISSUED = 10**8
 _NEARLY_UNIQUE = 0.99
+# If a tenth of the rows repeat another, 30 √rows of them are expected to hold 90 repeats or more.
+_SAMPLE_PER_ROOT = 30
 # A few mistyped dates, or a word for one that is absent, don't make a column categories.
 _DATE_SHARE = 0.9
 
@@ -43,6 +46,8 @@ def reason_to_leave_out(counter: Counter, name: str) -> str | None:
     kind = counter.type_of(name, categorical=counter.is_categorical(name))
     if kind == "date":
         return DATE
+    if kind == "text" and _is_plainly_unique(counter, name):
+        return IDENTIFIER
     found = counter.occurrences(name, kind)
     if isinstance(found.column, Texts):
         return _judge_texts(found.column, found.rows, name)
@@ -58,6 +63,13 @@ def protected_reason(name: str) -> str | None:
     """Say why a column is left out, if its name says that it holds a protected attribute."""
     attribute = protected_attribute(name)
     return attribute and f"a protected attribute ({attribute}); name it in features to keep it"
+
+
+def _is_plainly_unique(counter: Counter, name: str) -> bool:
+    """Tell an identifier by a sample, since reading all its texts can take half of a fit."""
+    size = _SAMPLE_PER_ROOT * math.isqrt(counter.rows)
+    texts = counter.unrepeated(name, size) if size < counter.rows / 4 else []
+    return bool(texts) and not are_dates(texts, share=0.5, readable=False)
 
 
 def _judge_texts(column: Texts, repeats: Numbers | None, name: str) -> str | None:
