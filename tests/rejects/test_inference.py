@@ -51,6 +51,23 @@ def test_fuzzy_counts_each_reject_by_its_probability(accepts_only, uplift):
     assert column(spec, rows, "probability").mean() == pytest.approx(rows.bad.mean(), abs=0.01)
 
 
+def test_weighted_accepts_and_rejects_give_the_coefficients_of_statsmodels():
+    rows = pd.concat([ACCEPTS, REJECTS], ignore_index=True)
+    rows["w"] = np.random.default_rng(0).lognormal(0, 0.7, len(rows))
+    accepts, rejects = rows[: len(ACCEPTS)], rows[len(ACCEPTS) :]
+    options = {"features": FEATURES, "weight": "w"}
+    spec = binrules.fit(accepts, "bad", rejects=rejects, **options)
+    chances = column(binrules.fit(accepts, "bad", **options), rejects, "probability")
+    bads, woes = np.append(accepts.bad, chances), np.asarray(binrules.transform(spec, rows))
+    goods, bads = (
+        np.array([1 - bads, bads]) * rows.w.to_numpy() / np.c_[list(spec.training.row_weights)]
+    )
+    family, sizes = sm.families.Binomial(), goods + bads
+    model = sm.GLM(bads / sizes, sm.add_constant(woes), family, var_weights=sizes).fit()
+    stored = [each.evidence.coefficient for each in spec.features]
+    assert stored == pytest.approx(model.params[1:], abs=1e-4)
+
+
 def test_the_reject_rate_gives_the_weight_that_sas_does():
     rejects = REJECTS[:291]
     spec = binrules.fit(ACCEPTS[:994], "bad", features=FEATURES, rejects=rejects, reject_rate=0.3)
