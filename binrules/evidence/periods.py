@@ -1,7 +1,7 @@
 """Each bin's goods and bads by the periods of `stable_by`, and on the holdout, as evidence."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -55,14 +55,19 @@ def with_periods(spec: Spec, training: Sample, grouping: Grouping) -> Spec:
     """Return the spec with each feature's counts in each period of the training rows."""
     if not spec.features:
         return spec
-    periods, tables = count_periods(training, lower(spec), grouping)
-    if not periods.names:
-        return spec
     draft = Draft.open(spec)
-    for feature, table in zip(draft.features, tables, strict=True):
-        counts = dict(zip(periods.names, map(_tidy, table), strict=True))
-        feature.record_periods(grouping.by, counts, in_order=periods.in_order)
+    write_periods(draft, grouping, *count_periods(training, lower(spec), grouping))
     return draft.close()
+
+
+def write_periods(
+    draft: Draft, grouping: Grouping, periods: Periods, tables: Iterable[Floats]
+) -> None:
+    """Record each feature's weights by period, outcome and class, if there is any period."""
+    if periods.names:
+        for feature, table in zip(draft.features, tables, strict=True):
+            counts = dict(zip(periods.names, map(_tidy, table), strict=True))
+            feature.record_periods(grouping.by, counts, in_order=periods.in_order)
 
 
 def with_holdout(spec: Spec, holdout: Sample) -> Spec:

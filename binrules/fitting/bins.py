@@ -13,6 +13,7 @@ from binrules.evidence.periods import (
     grouping_of,
     warn_of_unstable_effects,
     with_periods,
+    write_periods,
 )
 from binrules.fitting.binning.columns import HOLDS_DATES, read_as, write_cuts
 from binrules.fitting.binning.features import (
@@ -159,8 +160,7 @@ def bin_columns(
         raise DataError(f"No column is left to fit.{causes} Name the columns to use as features.")
 
     grouping = grouping_of(vars(recipe))
-    if grouping:
-        make_stable(fitted, counter, rows, grouping)
+    by_period = make_stable(fitted, counter, rows, grouping) if grouping and fitted else None
     keep_shared_apart(fitted)
     refine_features(fitted, counter)
     write_cuts(each.column for each in fitted)
@@ -194,7 +194,11 @@ def bin_columns(
     draft.record_dropped(dropped)
     if grouping is None:
         return draft.close(), fitted
-    spec = with_periods(draft.close(), rows, grouping)
+    if by_period and not kept and not any(each.inner for each in fitted):
+        write_periods(draft, grouping, by_period.periods, by_period.tables(fitted))
+        spec = draft.close()
+    else:  # Kept bins and second levels are yet to be counted by period.
+        spec = with_periods(draft.close(), rows, grouping)
     warn_of_unstable_effects(spec)
     return spec, fitted
 

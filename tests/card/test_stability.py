@@ -59,6 +59,27 @@ def test_bins_that_swap_their_order_are_merged_and_the_trail_says_why(tmp_path):
     assert trail.replay() == cuts(spec)
 
 
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_the_periods_of_merged_and_joined_bins_are_those_of_a_recount(weight):
+    data = by_year(USUAL, SWAPPED)
+    random = np.random.default_rng(0)
+    data = data.assign(
+        weight=random.integers(1, 4, len(data)),
+        text=data.x.map(dict(enumerate("abcd"))).mask(data.index % 1500 == 0, "rare"),
+        coded=(data.x * 10 + random.integers(12, size=len(data))).mask(data.index % 40 == 0, -9),
+        sparse=data.x.mask(data.index % 900 == 0),
+        noise=random.random(len(data)),
+        noisy_text=random.choice([*"pqr"], len(data)),
+        names=[f"name {at}" for at in data.index],
+        empty=np.nan,
+    )
+    spec = binrules.fit_bins(data, "bad", stable_by="when", weight=weight)
+    assert len(spec.features) >= 8
+    for own, again in zip(spec.features, binrules.recount(spec, data).features, strict=True):
+        assert len(own.evidence.stability.periods) == 3
+        assert own.evidence.stability == again.evidence.stability
+
+
 def test_categories_that_swap_are_merged():
     data = by_year(USUAL, SWAPPED)
     spec = binrules.fit(data.assign(x=data.x.map(dict(enumerate("dcba")))), "bad", stable_by="when")

@@ -1,6 +1,6 @@
 """Merging bins until they keep their order of risk and their size in every period."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -28,12 +28,25 @@ _TRIAL_SHARES = np.array([1 / 3, 2 / 3])
 _TRIAL_CATEGORIES = 30
 
 
+@dataclass(frozen=True)
+class PeriodCounts:
+    """Each feature's weights by period and class, of its regular bins and of each other outcome."""
+
+    periods: Periods
+    regular: Sequence[Floats]
+    outside: Sequence[dict[Path, Floats]]
+
+    def tables(self, features: Sequence[FittedSplit]) -> Iterator[Floats]:
+        """Yield the weights by period, outcome and class, for features without a second level."""
+        for fitted, regular, outside in zip(features, self.regular, self.outside, strict=True):
+            own = (outside[each.path] for each in fitted.placed if each.as_bin is None)
+            yield np.stack([*_joined(regular, outside, fitted.placed), *own], axis=1)
+
+
 def make_stable(
     features: Sequence[FittedSplit], counter: Counter, rows: Sample, grouping: Grouping
-) -> None:
+) -> PeriodCounts:
     """Count all features by period at once, and bring each one's bins into line."""
-    if not features:
-        return
     write_cuts(each.column for each in features)
     sources = [each.source for each in features]
     inputs = (input_entry(e.name, e.type, counter.cleaning_of(e.name, e.type)) for e in sources)
@@ -45,12 +58,28 @@ def make_stable(
             f"stable_by has nothing to compare: {grouping.by!r} doesn't part the training rows "
             f"into two periods, or into two segments of {FEWEST_ROWS} rows."
         )
-        return
+    regular, outside = [], []
     for fitted, rules, table in zip(features, card.features, tables, strict=True):
-        paths = (each.path for each in rules.outcomes)
-        by_path = dict(zip(paths, (table / counter.row_weights).swapaxes(0, 1), strict=True))
-        if fitted.column.table.any():
-            _Feature(fitted, periods, by_path).make_stable()
+        paths, weights = [each.path for each in rules.outcomes], table.swapaxes(0, 1)
+        count = sum(each.is_bin for each in rules.outcomes)
+        starts = list(range(len(fitted.column.bins)))
+        if len(periods.names) > 1 and fitted.column.table.any():
+            by_path = dict(zip(paths, weights / counter.row_weights, strict=True))
+            starts = _Feature(fitted, periods, by_path).make_stable()
+        regular.append(np.add.reduceat(weights[:count], starts) if starts else weights[:0])
+        outside.append(dict(zip(paths[count:], weights[count:], strict=True)))
+    return PeriodCounts(periods, regular, outside)
+
+
+def _joined(
+    regular: Iterable[Floats], outside: dict[Path, Floats], placed: Sequence[Placed]
+) -> list[Floats]:
+    """Count each regular bin with the outcomes that joined it."""
+    joined = [each.copy() for each in regular]
+    for each in placed:
+        if each.as_bin is not None:
+            joined[each.as_bin] += outside[each.path]
+    return joined
 
 
 def _apart(fitted: FittedSplit) -> dict[str, Any]:
@@ -89,8 +118,10 @@ class _Feature:
         self.whole = np.sum([*rows.values()], axis=0)
         self.warnings: list[str] = []
 
-    def make_stable(self) -> None:
+    def make_stable(self) -> list[int]:
+        """Merge the bins that don't hold, and return the first counted bin of each that is left."""
         fitted, cause = self.fitted, None
+        starts = list(range(len(fitted.column.bins)))
         if len(fitted.column.bins) == 1:
             cause = self.periods.cancelled_effect(np.stack(self.regular, axis=1))
             self.regular = [np.sum(self.regular, axis=0)]
@@ -100,19 +131,16 @@ class _Feature:
             self._place_outcomes()
             while merge := next(self._merges(), None):
                 self._merge(*merge)
+                del starts[merge[0] + 1]
                 cause = f"its last two bins were merged, as {merge[2].what}"
             self.warnings += [f"{each.bins}: {each.what}" for each in self._breaches()]
         unmet = (f"stable_by is not met by {each}" for each in self.warnings)
         warnings = [*fitted.column.warnings, *unmet]
         fitted.column = replace(fitted.column, warnings=warnings, one_bin=cause)
+        return starts
 
     def _joined(self) -> list[Floats]:
-        """Count each regular bin with the outcomes that joined it."""
-        joined = [each.copy() for each in self.regular]
-        for each in self.fitted.placed:
-            if each.as_bin is not None:
-                joined[each.as_bin] += self.outside[each.path]
-        return joined
+        return _joined(self.regular, self.outside, self.fitted.placed)
 
     def _breaches(self) -> Iterator[_Breach]:
         """Describe the regular bins that don't hold: the small ones, then the reversed ones."""
