@@ -1,6 +1,6 @@
 """A Source and its Samples for a Table."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -40,18 +40,12 @@ from binrules.data.counts.tally import (
 )
 from binrules.measures.metrics import ScoreTable
 from binrules.measures.stats import Floats
-from binrules.parallel import map_columns
-from binrules.progress import track
 from binrules.rules import Card, Derived, FeatureRules, Input, ValueType
 from binrules.scoring import (
     Numbers,
     Texts,
-    leaf_table,
-    outcome_positions,
     read_value,
-    score_at,
 )
-from binrules.scoring.values import Computed
 
 Mask = NDArray[np.bool_]
 
@@ -130,8 +124,6 @@ class RowSample(Sample):
         self.chosen = chosen
         self._whole_order: NDArray[np.intp] | None = None
         self.label_summary = labels.summary
-        # The last `outcome_rows`, so that a card is measured without matching its rows again.
-        self._matched: dict[Hashable, NDArray[Any]] = {}
 
     @cached_property
     def totals(self) -> Floats:  # type: ignore[override]
@@ -158,7 +150,7 @@ class RowSample(Sample):
         groups, rows = self._groups(grouping) if grouping else (None, np.array([self.size]))
         by_score: Sequence[ScoreTable] = ()
         if scores and card.has_points:
-            by_score = count_scores(self._scores(card), self.labels, groups)
+            by_score = count_scores(self.matches.scores(card), self.labels, groups)
         by_feature = (
             tally_bins(card, self.matches.leaves(card), self.labels, groups) if bins else ()
         )
@@ -176,11 +168,6 @@ class RowSample(Sample):
         table = DerivedTable(self.table, grouping.derived) if grouping.derived else self.table
         groups = complete_groups(read_groups(table, grouping.by, grouping.period), grouping)
         return groups, np.bincount(groups.codes[self.labels.codes >= 0], None, len(groups.levels))
-
-    def _scores(self, card: Card) -> NDArray[Any]:
-        if self._matched and set(keys := list(map(_binning_of, card.features))) <= {*self._matched}:
-            return score_at(card, [self._matched[key] for key in keys])
-        return self.matches.scores(card)
 
     def migration(self, old: Card, new: Card, same_bins: Mapping[str, Set[IdPair]]) -> Migration:
         return tally_migration(old, new, self.matches, self.labels, same_bins)
@@ -201,17 +188,7 @@ class RowSample(Sample):
 
     def outcome_rows(self, features: Sequence[FeatureRules], seed: int) -> OutcomeRows:
         used: Any = slice(None) if self.labels.codes.min() >= 0 else self.labels.codes >= 0
-        columns, earlier = Computed(self.table), self._matched
-        keys = {feature: _binning_of(feature) for feature in features}
-
-        def work(feature: FeatureRules) -> NDArray[Any]:
-            if (known := earlier.get(keys[feature])) is None:
-                known = self.matches.outcome_positions(feature)
-            return outcome_positions(feature, columns) if known is None else known
-
-        steps = track(map_columns(work, features, self.table.rows), "Fitting points", len(features))
-        positions = list(steps)
-        self._matched = dict(zip(map(keys.get, features), positions, strict=True))
+        positions = self.matches.outcomes(features)
         return OutcomeRows([each[used] for each in positions], self.labels.take(used))
 
     def days(self, column: str) -> tuple[Days, NDArray[Any]]:
@@ -222,7 +199,7 @@ class RowSample(Sample):
         return distinct.view(days.dtype)[order], rows[order]
 
     def scoring_between(self, card: Card, lowest: float, highest: float) -> Sample:
-        scores = self._scores(card)
+        scores = self.matches.scores(card)
         return self._where((lowest <= scores) & (scores <= highest))
 
     def split_at_day(self, column: str, first: Any) -> tuple[Sample, Sample]:
@@ -253,14 +230,6 @@ class RowSample(Sample):
         part = RowSample(self.matches.take(rows), self.labels.take(rows), chosen)
         part._whole_order = vars(self).get("order")
         return part
-
-
-def _binning_of(feature: FeatureRules) -> Hashable:
-    """Return a key that two features share only if each row has the same position in both."""
-    tree = feature.tree
-    if tree.is_nested:
-        return feature
-    return tree.value, tree.tests, leaf_table(feature, "position").tobytes()
 
 
 def _is_equal(table: Table, value: Derived, number: float, card: Card | None) -> Mask:
