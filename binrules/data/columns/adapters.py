@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from binrules.data.columns.arrays import chunks_of, code_type, to_list, to_numpy
 from binrules.data.columns.table import ColumnType, Days, Rows
 from binrules.scoring import Numbers, look_up, merge_levels
+from binrules.scoring.columns import blocks
 
 _ROWS_SAMPLED = 50_000
 # numpy reads these objects as `float` does, and None as NaN.
@@ -116,7 +117,7 @@ class NumpyColumn(Stored):
         if not any(isinstance(value, str) for value in self.values[:_ROWS_SAMPLED]):
             return None
         try:
-            texts = pa.array(self.values, from_pandas=True)
+            texts = _split_again(self.values) or pa.array(self.values, from_pandas=True)
         except (pa.ArrowException, UnicodeError, OverflowError):
             return None
         return stored_column(texts).distinct() if pa.types.is_string(texts.type) else None
@@ -210,7 +211,10 @@ def loaded_pandas() -> Any:
 def stored_column(values: Any) -> Stored:
     """Wrap a pandas or Polars series, an Arrow or numpy array, or a list."""
     if pd := loaded_pandas():
-        values = values.array if isinstance(values, pd.Series | pd.Index) else values
+        if isinstance(values, pd.Series | pd.Index):
+            if isinstance(values.dtype, np.dtype):
+                return NumpyColumn(values.values)
+            values = values.array
         if isinstance(values, pd.api.extensions.ExtensionArray):
             return _from_pandas(values)
     if hasattr(values, "to_arrow"):
@@ -254,6 +258,21 @@ def _from_pandas(values: Any) -> Stored:
     if isinstance(values, pd.arrays.DatetimeArray):
         values = values.tz_localize(None)  # The day is the one on the local clock.
     return NumpyColumn(np.asarray(values))
+
+
+def _split_again(values: NDArray[np.object_]) -> Any:
+    """Return texts as Arrow's, or None if any is missing, no text, or holds a NUL.
+
+    Joining them holds the GIL for half as long as Arrow's own conversion does.
+    """
+    import pyarrow.compute as pc
+
+    try:
+        joined = ["\0".join(values[block].tolist()) for block in blocks(len(values))]
+    except TypeError:
+        return None
+    texts = pc.list_flatten(pc.split_pattern(pa.array(joined), "\0"))
+    return texts if len(texts) == len(values) else None
 
 
 def _addresses(values: NDArray[np.object_]) -> Any:
