@@ -1,7 +1,7 @@
 """Settling which periods `stable_by` means, and counting bins on the holdout."""
 
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from binrules.data.columns.dates import Period, group_days
 from binrules.data.counts.counter import Need
 from binrules.data.counts.samples import Grouping, Sample, Source
 from binrules.errors import DataError, warn
-from binrules.evidence.draft import Draft
 from binrules.evidence.periods import PERIOD_FORMULAS, grouping_of, with_holdout
 from binrules.fitting.binning.screening import holds_dates
 from binrules.fitting.bins import needs_of, period_formulas
@@ -47,7 +46,7 @@ def settle_periods(recipe: Recipe, training: Sample) -> Recipe:
 
 def recorded_grouping(spec: Spec, source: Source, rows: Sample) -> Grouping | None:
     """Return the periods that the spec was fitted with, unless the data lacks their columns."""
-    options = Draft.open(spec).options
+    options: dict[str, Any] = (spec.evidence and spec.evidence.options) or {}
     if (grouping := grouping_of(options)) is None:
         return None
     formulas = options.get(PERIOD_FORMULAS, {})

@@ -22,7 +22,7 @@ from binrules.fitting.warnings import give_warnings
 from binrules.keywords import PointsOptions, RecountOptions
 from binrules.measures.stats import Floats
 from binrules.public import public
-from binrules.rules import FeatureRules, lower
+from binrules.rules import lower
 from binrules.spec import Feature, Spec
 from binrules.spec.io import as_spec
 from binrules.spec.paths import cell_of, path_name
@@ -92,8 +92,8 @@ def recount(
         return warning_of_calibration(with_reject_evidence(fitted, applicants, held_out))
     if not lower(spec).has_points:
         return with_all_holdouts(counted, training, held_out)
-    pairs = zip(lower(spec).binned_features, lower(counted).binned_features, strict=True)
-    if moved := [was.name for was, now in pairs if _woes(was) != _woes(now)]:
+    pairs = zip(spec.all_features(), counted.all_features(), strict=True)
+    if moved := list({was.name: None for was, now in pairs if _woes(was) != _woes(now)}):
         warn(
             f"The points of {listing(moved)} were kept, not refitted.",
             remedy="To refit them, add --points (in Python, points=True).",
@@ -228,8 +228,8 @@ def _is_other_draw(spec: Spec, counted: Spec, training: Sample, held: Sample) ->
     return was.description != held.description or (are_as_many and was.rows != held.size)
 
 
-def _woes(feature: FeatureRules) -> list[float | None]:
-    return [outcome.woe for outcome in feature.outcomes]
+def _woes(feature: Feature) -> list[float | None]:
+    return [cell.woe for cell in feature.cells()]
 
 
 def _count_again(

@@ -146,7 +146,8 @@ def range_starts(table: ScoreTable, ranges: int) -> NDArray[np.intp]:
     weights = table.weights
     middles = (weights.cumsum() - weights / 2) / weights.sum()
     # Rounded, so that the order in which weights were added can't move a boundary.
-    return np.flatnonzero(np.diff(np.floor((middles * ranges).round(9)), prepend=-1))
+    places = np.floor((middles * ranges).round(9))
+    return np.flatnonzero(places != np.concatenate([[-1], places[:-1]]))
 
 
 def coarsen(table: ScoreTable, ranges: int) -> ScoreTable:
@@ -191,17 +192,13 @@ def calibration(table: ScoreTable, probabilities: Floats, ranges: int = 10) -> l
 
     `probabilities` holds the predicted chance of the event at each of the table's scores.
     """
-    weights = table.weights
-    return [
-        Calibration(
-            lowest=float(table.scores[start]),
-            highest=float(table.scores[end - 1]),
-            weight=float(weights[start:end].sum()),
-            predicted=float(np.average(probabilities[start:end], weights=weights[start:end])),
-            observed=float(table.counts[start:end, 1].sum() / weights[start:end].sum()),
-        )
-        for start, end in pairwise([*range_starts(table, ranges), len(weights)])
-    ]
+    figures = np.array([table.weights, probabilities * table.weights, table.counts[:, 1]])
+    found = []
+    for start, end in pairwise([*range_starts(table, ranges).tolist(), len(table.scores)]):
+        lowest, highest = float(table.scores[start]), float(table.scores[end - 1])
+        weight, predicted, bads = figures[:, start:end].sum(axis=1).tolist()
+        found.append(Calibration(lowest, highest, weight, predicted / weight, bads / weight))
+    return found
 
 
 def brier(table: ScoreTable, probabilities: Floats) -> float:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
+from itertools import chain
 
 from binrules.rules.forms import Loss
 from binrules.spec import Bin, Feature, Policy, Spec
@@ -30,14 +31,16 @@ class Losses:
             for points in feature.all_points()
         }
         # In the order that breaks ties.
-        self.codes = tuple(dict.fromkeys(code for each in features for code in _codes(each)))
+        codes = {id(feature): _codes(feature) for feature in features}
+        self.codes = tuple(dict.fromkeys(chain.from_iterable(codes.values())))
         self._texts: dict[str, str] = {}
         for code, text in (pair for each in features for pair in _wordings(each)):
             if text is not None:
                 self._texts.setdefault(code, text)
 
         cards = [each.features for each in spec.segments or [spec]] if features else []
-        is_shared = any(map(_share_a_code, cards))
+        by_card = ([code for each in card for code in codes[id(each)]] for card in cards)
+        is_shared = any(len(set(each)) < len(each) for each in by_card)
         forms = {(f.name, *_own_wording(f), self._baselines[id(f)]) for f in features}
         has_own = any(cell.reason for feature in features for cell in feature.cells())
         is_one_each = len(forms) == len(self.codes) == len({each.name for each in features})
@@ -91,8 +94,10 @@ class Losses:
         return scale
 
 
-def _points_lost(baseline: float, points: float) -> Decimal:
+def _points_lost(baseline: float, points: float) -> Decimal | int:
     """Subtract points as they are written, since 0.3 - 0.1 and 0.2 - 0 are one loss to a reader."""
+    if isinstance(baseline, int) and isinstance(points, int):
+        return baseline - points
     return _UNROUNDED.subtract(Decimal(repr(baseline)), Decimal(repr(points)))
 
 
@@ -115,17 +120,13 @@ def _wordings(feature: Feature) -> Iterator[tuple[str, str | None]]:
     """Yield the texts that stand for a whole code, which one bin's rewording doesn't."""
     own = _own_wording(feature)
     yield own
-    yield from (pair for cell in feature.cells() if (pair := _wording(feature, cell))[0] != own[0])
+    reworded = (_wording(feature, cell) for cell in feature.cells() if cell.reason)
+    yield from (pair for pair in reworded if pair[0] != own[0])
 
 
 def _codes(feature: Feature) -> list[str]:
     """List the codes that the feature's outcomes have, in an order that no edit of bins moves."""
     cells = (cell for cell in feature.cells() if cell.points is not None or cell.reason)
     own, _ = _own_wording(feature)
-    codes = {_wording(feature, cell)[0] for cell in cells}
+    codes = {_wording(feature, cell)[0] if cell.reason else own for cell in cells}
     return sorted(codes, key=lambda code: (code != own, code))
-
-
-def _share_a_code(features: tuple[Feature, ...]) -> bool:
-    codes = [code for feature in features for code in _codes(feature)]
-    return len(set(codes)) < len(codes)

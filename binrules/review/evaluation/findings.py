@@ -8,7 +8,7 @@ import numpy as np
 from binrules.evidence.development import Development
 from binrules.measures import significance, stats
 from binrules.measures.metrics import ScoreTable
-from binrules.measures.significance import FEWEST_ROWS, LEVEL, EventRate
+from binrules.measures.significance import FEWEST_ROWS, LEVEL, Estimate, EventRate
 from binrules.measures.stats import Floats
 from binrules.render.grid import SHARE
 from binrules.review.evaluation.grading import Grading
@@ -33,11 +33,11 @@ class Test:
     finding: str
 
 
-def ranking_tests(table: ScoreTable, development: Development | None) -> list[Test]:
+def ranking_tests(table: ScoreTable, gini: Estimate, development: Development | None) -> list[Test]:
     """Test Gini against the development sample's, as the ECB does, if there is one to test by."""
     if development is None:
         return []
-    shortfall = development.shortfall(significance.gini(table))
+    shortfall = development.shortfall(gini)
     then = f"{development.sample.sample}'s {development.gini.value:z.3f}"
     passed: bool | None = None
     if _has_too_few(table):

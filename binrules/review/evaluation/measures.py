@@ -1,5 +1,6 @@
 """Everything that an evaluation measures on one sample, from its count tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from binrules.evidence.development import Development
@@ -102,10 +103,12 @@ class Yardstick:
         """Measure a sample that has goods and bads, and each of its `groups` of so many rows."""
         gini, chances, weights = significance.gini(table), self._chances(table), table.weights
         low, high = gini.interval(-1, 1)
-        rates = self._grade_rates(table)
-        grades = self._grades(table, rates)
-        tests = findings.ranking_tests(table, self._baseline(sample))
-        if (pds := self._pds(table)) is not None:
+        pds, size = self._pds(table), len(self.grading.names)
+        places = self.grading.place(table.scores)
+        rates = [None] * size if pds is None else significance.event_rates(table, pds, places, size)
+        grades = self._grades(metrics.sum_by(places, table.counts, size), rates)
+        tests = findings.ranking_tests(table, gini, self._baseline(sample))
+        if pds is not None:
             tests += findings.calibration_tests(
                 table,
                 pds,
@@ -178,14 +181,7 @@ class Yardstick:
             return self._chances(table)
         return self.grading.pds[self.grading.place(table.scores)]
 
-    def _grade_rates(self, table: ScoreTable) -> list[EventRate | None]:
-        pds, size = self._pds(table), len(self.grading.names)
-        if pds is None:
-            return [None] * size
-        return significance.event_rates(table, pds, self.grading.place(table.scores), size)
-
-    def _grades(self, table: ScoreTable, rates: list[EventRate | None]) -> list[Grade]:
-        counts = metrics.sum_by(self.grading.place(table.scores), table.counts, len(rates))
+    def _grades(self, counts: Floats, rates: Sequence[EventRate | None]) -> list[Grade]:
         total, grades = float(counts.sum()), []
         for name, (goods, bads), rate in zip(
             self.grading.names, counts.tolist(), rates, strict=True
