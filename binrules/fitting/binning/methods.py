@@ -1,8 +1,9 @@
 """The greedy binning methods: ChiMerge merges bins, and Best-KS, a tree and MDLP split them."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
-from heapq import heapify, heappop, heappush
+from heapq import heapify, heappop, heappush, heapreplace
 from itertools import pairwise
 from math import log
 
@@ -36,33 +37,43 @@ def merge_alike(partition: Partition) -> None:
     bins = partition.cells.tolist() if count == partition.size else partition.bins()
     # Bin k starts at edges[k]. A merge keeps the left bin's number, and links around the right's.
     before, after = list(range(-1, count)), list(range(1, count + 2))
-    # The statistic of each bin against the one before it. Older entries in the heap are skipped.
-    current = [-1.0, *map(chi_square, bins, bins[1:])]
-    heap = [(current[right], right) for right in range(1, count) if edges[right] not in forced]
+    # The statistic of each bin against the one before it, or -1 if they can't be merged.
+    current = [-1.0, *map(chi_square, bins, bins[1:]), -1.0]
+    for edge in forced:
+        current[bisect_left(edges, edge)] = -1.0
+    # An entry may be too low, and is raised only once it comes to the top.
+    heap = [(statistic, right) for right, statistic in enumerate(current) if statistic >= 0.0]
     heapify(heap)
     labels = list(range(partition.limits.classes))
     too_many = f"more than max_bins = {most}"
     alike = f"p-value above {partition.limits.options.p_value}"
+    changed, reasons = partition.changed, partition.reasons
     while heap and count > fewest:
-        statistic, right = heappop(heap)
-        if statistic != current[right]:
+        statistic, right = heap[0]
+        if statistic < current[right]:
+            heapreplace(heap, (current[right], right))
+            continue
+        heappop(heap)
+        if statistic > current[right]:
             continue
         if statistic >= critical and count <= most:
             break
         left, following = before[right], after[right]
-        partition.changed.append(edges[right])
-        partition.reasons.append(alike if statistic < critical else too_many)
+        changed.append(edges[right])
+        reasons.append(alike if statistic < critical else too_many)
         merged, absorbed = bins[left], bins[right]
         for label in labels:
             merged[label] += absorbed[label]
         after[left], before[following], current[right] = following, left, -1.0
         count -= 1
-        if left and edges[left] not in forced:
+        if (was := current[left]) >= 0.0:
             statistic = current[left] = chi_square(bins[before[left]], merged)
-            heappush(heap, (statistic, left))
-        if following < last and edges[following] not in forced:
+            if statistic < was:
+                heappush(heap, (statistic, left))
+        if (was := current[following]) >= 0.0:
             statistic = current[following] = chi_square(merged, bins[following])
-            heappush(heap, (statistic, following))
+            if statistic < was:
+                heappush(heap, (statistic, following))
     partition.edges = [0]
     at = 0
     while at < last:

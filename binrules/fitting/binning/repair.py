@@ -52,7 +52,9 @@ def rate_distance(first: list[float], second: list[float]) -> float:
 
 
 def _merge_to_limits(partition: Partition, bins: _Counts) -> None:
-    if partition.limits.critical or len(partition) > partition.max_bins:
+    critical = partition.limits.critical
+    are_alike = critical and min(map(chi_square, bins, bins[1:]), default=critical) < critical
+    if are_alike or len(partition) > partition.max_bins:
         merge_alike(partition)
         bins[:] = partition.bins()
 
