@@ -80,10 +80,19 @@ def test_stretches_of_values_give_the_answers_of_single_values(size):
     table = np.column_stack([~is_bad, is_bad]) * random.uniform(0.5, 2, (size, 1))
     given = values, table, np.zeros(2), np.array([1.3, 1.7])
     plain, many = ValueCounts(*given), ManyValueCounts(*given)
-    assert many.rows == plain.rows
-    ranks = np.array([plain.ranks - 1e-7, plain.ranks, plain.ranks + 1e-7])[:, -2_000:]
+    assert many.rows == pytest.approx(plain.rows, abs=1e-3)
+    ranks = np.array([plain.ranks - 1e-3, plain.ranks + 1e-3])[:, -2_000:]
     assert np.array_equal(many.value_at(ranks), plain.value_at(ranks))
     for count in (0, 3, 200):
         cuts = np.sort(np.r_[random.integers(-2, 2 * size + 2, count) / 4, values[-1:][:count]])
-        assert np.array_equal(many.ranks_of(cuts), plain.ranks_of(cuts))
+        assert np.allclose(many.ranks_of(cuts), plain.ranks_of(cuts), rtol=0, atol=1e-3)
         assert np.allclose(many.counts(cuts), plain.counts(cuts), rtol=1e-13, atol=0)
+
+
+def test_stretches_rank_whole_rows_exactly():
+    is_bad = np.random.default_rng(0).random(1_000) < 0.1
+    values, weights = np.arange(1_000.0), np.array([1.3, 0.7])
+    table = np.column_stack([~is_bad, is_bad]) * weights
+    many = ManyValueCounts(values, table, np.zeros(2), weights)
+    assert np.array_equal(many.ranks_of(values), [values, values + 1])
+    assert np.array_equal(many.value_at(values + 1), values)

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from binrules.data.counts.effective_rows import rows_of
 from binrules.measures.stats import Floats
-from binrules.scoring.columns import blocks
 
-# So many neighbouring values are added up once, as a stretch. It divides a block of rows.
+# So many neighbouring values are added up once, as a stretch.
 _STRETCH = 64
 # From this many distinct values, stretches are quicker.
 _MANY_VALUES = 2**16
@@ -159,12 +158,12 @@ class ManyValueCounts(ValueCounts):
     """So many values that only stretches of them have `ranks`, and an answer looks into a few."""
 
     def __init__(self, values: Floats, table: Floats, missing: Floats, row_weights: Floats) -> None:
+        starts = np.arange(0, len(values), _STRETCH)
+        self.stretches = np.add.reduceat(table.T, starts, axis=1).T
         super().__init__(values, table, missing, row_weights)
-        self.stretches = np.column_stack([_by_stretch(weights) for weights in table.T])
 
     def _steps(self) -> Floats:
-        rows = (rows_of(self.table[block], self.row_weights) for block in blocks(len(self.table)))
-        return np.concatenate(list(map(_by_stretch, rows)))
+        return rows_of(self.stretches, self.row_weights)
 
     def counts(self, cuts: Floats) -> Floats:
         edges = self.values.searchsorted(cuts, "right")
@@ -198,7 +197,10 @@ class ManyValueCounts(ValueCounts):
 def value_counts(
     values: Floats, table: Floats, missing: Floats, row_weights: Floats
 ) -> ValueCounts:
-    """Return the kind of counts that answers soonest for this many values."""
+    """Return the kind of counts that answers soonest for this many values.
+
+    The kinds round a rank's last digits differently, so every counter must choose here.
+    """
     kind = ValueCounts if len(values) < _MANY_VALUES else ManyValueCounts
     return kind(values, table, missing, row_weights)
 
@@ -229,10 +231,6 @@ class RangeCounts(ValueCounts):
         kept = ~np.isin(self.values, codes)
         ranges = self.lows[kept], self.values[kept], self.table[kept]
         return RangeCounts(*ranges, self.missing, self.row_weights)
-
-
-def _by_stretch(figures: Floats) -> Floats:
-    return np.add.reduceat(figures, np.arange(0, len(figures), _STRETCH))
 
 
 def _places_in(stretches: NDArray[np.intp]) -> NDArray[np.intp]:

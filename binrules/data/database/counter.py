@@ -18,7 +18,7 @@ from binrules.data.counts.counter import (
     Need,
     Occurrences,
 )
-from binrules.data.counts.distributions import Distribution, RangeCounts, ValueCounts
+from binrules.data.counts.distributions import Distribution, RangeCounts, value_counts
 from binrules.data.counts.effective_rows import effective_number
 from binrules.data.counts.labelling import Label, LabelSummary
 from binrules.data.counts.labels import Labels
@@ -218,7 +218,7 @@ class SqlCounter(Counter):
         keys, codes = factorize(cells.numbers(-1))
         table = self._by_class(cells, codes, len(keys))
         if name not in self._crowded:
-            return ValueCounts(keys, table[1:], table[0], self.row_weights)
+            return value_counts(keys, table[1:], table[0], self.row_weights)
         lows, highs = np.full(len(keys) + 1, np.inf), np.full(len(keys) + 1, -np.inf)
         np.fmin.at(lows, codes, cells.lows)
         np.fmax.at(highs, codes, cells.highs)
