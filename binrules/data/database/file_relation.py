@@ -7,12 +7,14 @@ it means in a small file. numpy works out bins and scores on the way, as it does
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, Literal
 
 import numpy as np
@@ -254,9 +256,16 @@ class FileRelation(Relation):
     def fetch(
         self, query: Callable[[str], str], reads: Set[str], followed_by: Table | None = None
     ) -> list[Any]:
-        with cleaning_up_if_terminated():
-            batches = self._scan(partial(self._as_arrow, reads), reads, followed_by)
-            return self._run(query, reads, batches)
+        scan, stopped = self._scan(partial(self._as_arrow, reads), reads, followed_by), Event()
+        batches = takewhile(lambda _: not stopped.is_set(), scan)
+        # DuckDB can keep the calling thread waiting for the whole stream, where it sees no signal.
+        with cleaning_up_if_terminated(), self._cursor() as cursor, ThreadPoolExecutor(1) as pool:
+            running = pool.submit(copy_context().run, self._run, cursor, query, reads, batches)
+            try:
+                return running.result()
+            finally:
+                stopped.set()
+                cursor.interrupt()
 
     def map_batches(
         self,
@@ -276,21 +285,24 @@ class FileRelation(Relation):
         self, batch: StoredBatch, query: Callable[[str], str], reads: Set[str]
     ) -> list[Any]:
         """Run a query on one batch. DuckDB keeps the order of its rows."""
-        return self._run(query, reads, iter([self._as_arrow(reads, batch)]))
+        with self._cursor() as cursor:
+            return self._run(cursor, query, reads, iter([self._as_arrow(reads, batch)]))
+
+    def _cursor(self) -> Any:
+        """Return a connection of its own, so that threads can run queries side by side."""
+        return self.database.connection.cursor()
 
     def _run(
-        self, query: Callable[[str], str], reads: Set[str], batches: Iterator[Any]
+        self, cursor: Any, query: Callable[[str], str], reads: Set[str], batches: Iterator[Any]
     ) -> list[Any]:
         sql = self.working_columns.statement(query, RowSource("file_rows"), reads)
-        stream = _Stream(batches)
-        # A cursor is a connection of its own, so threads can run queries side by side.
-        with self.database.connection.cursor() as cursor, open_database(cursor) as database:
-            cursor.register("file_rows", stream)
-            try:
+        cursor.register("file_rows", stream := _Stream(batches))
+        try:
+            with open_database(cursor) as database:
                 return database.columns(sql)
-            except DatabaseError:
-                if stream.failure is None:
-                    raise
+        except DatabaseError:
+            if stream.failure is None:
+                raise
         raise stream.failure
 
     def _as_arrow(self, reads: Set[str], batch: StoredBatch) -> Any:
@@ -509,7 +521,7 @@ class _Stream:
     def _read(self) -> Iterator[Any]:
         try:
             yield from self.batches
-        except (Exception, KeyboardInterrupt) as error:
+        except Exception as error:
             self.failure = error
             raise
 
