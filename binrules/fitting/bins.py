@@ -123,7 +123,6 @@ def _need(options: FeatureOptions) -> Need:
     return Need(kind, [*marks, *options.forced_cuts])
 
 
-@collector_paused()
 def bin_columns(
     counter: Counter,
     names: Sequence[str],
@@ -165,12 +164,12 @@ def bin_columns(
     refine_features(fitted, counter)
     write_cuts(each.column for each in fitted)
     given = recipe.given()
-    for each in fitted:
-        own = given.get("overrides", {}).get(each.source.name, {})
-        stored = {key: own[key] for key in own if key not in _STORED_WITH_FEATURE}
-        found = finish_feature(each, counter, stored)
-        for warning in found:
-            warn(f"{each.source.name!r}: {warning}.", Concern.BINS, each.source.name)
+    with collector_paused():
+        for each in fitted:
+            own = given.get("overrides", {}).get(each.source.name, {})
+            stored = {key: own[key] for key in own if key not in _STORED_WITH_FEATURE}
+            for warning in finish_feature(each, counter, stored):
+                warn(f"{each.source.name!r}: {warning}.", Concern.BINS, each.source.name)
     warn_of_turns(fitted, counter)
     warn_of_unused_values(shared, [(each.source, each.column) for each in fitted])
     sources = {split.source.name: split.source for each in fitted for split in each.splits()}
