@@ -99,7 +99,19 @@ class NumpyColumn(Stored):
         return self._by_value()
 
     def _by_content(self) -> Distinct:
-        return self._by_arrow() or self._by_value()
+        return self._by_joining() or self._by_arrow() or self._by_value()
+
+    def _by_joining(self) -> Distinct | None:
+        """Find the values if all are text. Joining them takes half as long as Arrow's reading."""
+        parts = (self.values[block].tolist() for block in blocks(len(self.values)))
+        try:
+            texts = pa.chunked_array([_ending_in_nul("\0".join(each)) for each in parts])
+        except (TypeError, UnicodeError):
+            return None
+        if len(texts) > len(self.values):  # A text holds a NUL of its own.
+            return None
+        found = ArrowColumn(texts).distinct()
+        return Distinct(found.codes, [level[:-1] for level in found.levels])
 
     def _by_identity(self) -> Distinct | None:
         """Find the values by address, which beats hashing where rows share a few objects."""
@@ -117,7 +129,7 @@ class NumpyColumn(Stored):
         if not any(isinstance(value, str) for value in self.values[:_ROWS_SAMPLED]):
             return None
         try:
-            texts = _split_again(self.values) or pa.array(self.values, from_pandas=True)
+            texts = pa.array(self.values, from_pandas=True)
         except (pa.ArrowException, UnicodeError, OverflowError):
             return None
         return stored_column(texts).distinct() if pa.types.is_string(texts.type) else None
@@ -260,19 +272,13 @@ def _from_pandas(values: Any) -> Stored:
     return NumpyColumn(np.asarray(values))
 
 
-def _split_again(values: NDArray[np.object_]) -> Any:
-    """Return texts as Arrow's, or None if any is missing, no text, or holds a NUL.
-
-    Joining them holds the GIL for half as long as Arrow's own conversion does.
-    """
-    import pyarrow.compute as pc
-
-    try:
-        joined = ["\0".join(values[block].tolist()) for block in blocks(len(values))]
-    except TypeError:
-        return None
-    texts = pc.list_flatten(pc.split_pattern(pa.array(joined), "\0"))
-    return texts if len(texts) == len(values) else None
+def _ending_in_nul(joined: str) -> Any:
+    """Return the texts that NULs have joined as an Arrow array, each with a NUL at its end."""
+    content = f"{joined}\0".encode()
+    offsets = np.append(0, np.flatnonzero(np.frombuffer(content, np.uint8) == 0) + 1)
+    return pa.LargeStringArray.from_buffers(
+        len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content)
+    )
 
 
 def _addresses(values: NDArray[np.object_]) -> Any:
