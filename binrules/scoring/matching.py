@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.rules import AS_IT_IS, AtMost, Below, Cleaning, Derived, IsMissing, OneOf, Test, Tree
+from binrules.rules import AS_IT_IS, AtMost, Below, Cleaning, Derived, OneOf, Test, Tree
 from binrules.scoring.columns import BLOCK_ROWS, Column, Columns, Numbers, Texts, blocks
 from binrules.scoring.values import Computed, read_value
 
@@ -49,14 +49,15 @@ class Matcher:
         self.listed |= dict.fromkeys(cleaning.codes, 0)
         self.by_text = self.listed | dict.fromkeys(cleaning.words, 0)
         self.limits = [_closed(test) for test in tests if isinstance(test, AtMost | Below)]
-        self._limit_column = np.array(self.limits, np.float64)[:, None]
-        self.has_missing = any(isinstance(test, IsMissing) for test in tests)
+        first_cut = self.otherwise - len(self.limits)
+        # A number's position is how many of these it reaches. NaN reaches none, and is rule 0.
+        just_above = (math.nextafter(each, math.inf) for each in self.limits)
+        self._floors = np.array([*repeat(-math.inf, first_cut), *just_above])[:, None]
 
         # The same function as steps over the whole number line, for a binary search.
         codes = [each for each in self.listed if not isinstance(each, str)]
         just_below = (math.nextafter(each, -math.inf) for each in codes)
         self._plain_edges = sorted({*self.limits, *codes, *just_below, math.inf})
-        first_cut = self.otherwise - len(self.limits)
         ranges = (first_cut + bisect_left(self.limits, each) for each in self._plain_edges)
         # NaN sorts last, and missing is rule 0.
         self._plain_steps = [*map(self.listed.get, self._plain_edges, ranges), 0]
@@ -78,7 +79,7 @@ class Matcher:
             levels = self.cleaning.trimmed(column.levels)
             by_level = chain(map(self.by_text.get, levels, repeat(self.otherwise)), [0])
             return look_up(np.fromiter(by_level, self.dtype), column.codes)
-        tests = len(self.limits) + 3 * len(self.listed)
+        tests = self.otherwise + 3 * len(self.listed)
         if len(column) < _FEWEST_ROWS_TO_COMPARE or tests > _MOST_TESTS_TO_COMPARE:
             return self.steps.take(self.edges.searchsorted(column))
         positions = np.empty(len(column), np.uint8)
@@ -88,17 +89,11 @@ class Matcher:
 
     def _compare(self, values: Numbers, positions: NDArray[np.uint8]) -> None:
         # One call for all limits, since each call hands the GIL to another thread.
-        passed = np.less_equal(values, self._limit_column).view(np.uint8)
-        np.add.reduce(passed, axis=0, dtype=np.uint8, out=positions)
-        np.subtract(self.otherwise, positions, out=positions)
-        flags = np.empty(len(values), np.bool_)
-        ones = flags.view(np.uint8)
+        reached = (values >= self._floors).view(np.uint8)
+        np.add.reduce(reached, axis=0, dtype=np.uint8, out=positions)
         for code, position in self.listed.items():
-            np.equal(values, code, out=flags)
-            positions -= ones * (positions - np.uint8(position))  # A masked write would branch.
-        if self.has_missing:
-            np.equal(values, values, out=flags)
-            positions *= ones
+            is_code = (values == code).view(np.uint8)
+            positions -= is_code * (positions - np.uint8(position))  # A masked write would branch.
 
 
 _matchers: WeakKeyDictionary[Tree, Matcher] = WeakKeyDictionary()
