@@ -73,3 +73,17 @@ def test_codes_are_categories(fit_with, values):
 def test_dates_are_left_out(fit_with, values):
     dropped = fit_with(values).evidence.dropped
     assert [(each.name, each.reason) for each in dropped] == [("x", "a date")]
+
+
+def test_the_same_instants_fall_on_each_columns_own_days():
+    instants = pd.date_range("2024-01-31 20:00", periods=2, tz="UTC")
+    in_tokyo = instants.tz_convert("Asia/Tokyo")
+    table = open_table(pd.DataFrame({"utc": instants, "local": in_tokyo}).astype(object))
+    assert table.dates("utc").astype(str).tolist() == ["2024-01-31", "2024-02-01"]
+    assert table.dates("local").astype(str).tolist() == ["2024-02-01", "2024-02-02"]
+
+
+def test_a_list_among_dates_is_refused_by_name():
+    table = open_table(pd.DataFrame({"opened": ["2024-01-31", [2024, 1, 31]]}))
+    with pytest.raises(binrules.DataError, match=r"'opened' must be dates, but has \[2024"):
+        table.dates("opened")

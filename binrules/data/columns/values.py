@@ -64,13 +64,13 @@ class ValueTable(Table):
         self._rows = rows
         self._where = where
         self._kept: dict[str, Distinct] = {}
-        self._kept_days: dict[tuple[Any, ...], Days] = {}
         self._forget_readings()
 
     def _forget_readings(self) -> None:
         """Empty what is remembered of the columns, where that depends on their cleaning."""
         self._types: dict[tuple[str, bool], ColumnType] = {}
         self._cleanings: dict[str, Cleaning] = {}
+        self._days_by_level: dict[tuple[str, bool], Days] = {}
         vars(self).pop("_own_names", None)
 
     def with_cleanings(self, cleanings: Cleanings) -> Self:
@@ -208,12 +208,12 @@ class ValueTable(Table):
                 f"{self.header.describe(name)} must be dates, but has {quoted}. {advice}"
             )
 
-        levels = zip(values.levels, values.counts().tolist(), strict=True)
-        used = (*(level if count else None for level, count in levels), None)
-        if (days := self._kept_days.get(key := (each_alone, used))) is None:
-            days = read_dates(used, self.date_format, refuse, self.is_file, each_alone)
+        if (days := self._days_by_level.get((name, each_alone))) is None:
+            levels = zip(values.levels, values.counts().tolist(), strict=True)
+            used = [level if count else None for level, count in levels]
+            days = read_dates([*used, None], self.date_format, refuse, self.is_file, each_alone)
             if len(used) <= _MOST_LEVELS_KEPT:
-                self._kept_days[key] = days
+                self._days_by_level[name, each_alone] = days
         return days.take(values.codes)
 
     def how_to_mend(self, name: str) -> str:
