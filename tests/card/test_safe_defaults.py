@@ -133,6 +133,13 @@ def test_a_long_text_is_an_identifier_only_if_nine_in_ten_differ(
     assert reasons(binrules.fit(frame, "bad", test_share=test_share))["text"].startswith(reason)
 
 
+def test_a_long_column_with_lists_is_refused_and_not_taken_for_an_identifier(loans):
+    frame = pd.concat([loans, loans], ignore_index=True)
+    frame["tags"] = [[row % 2] if row % 100 == 0 else "none" for row in range(len(frame))]
+    with pytest.raises(binrules.DataError, match="'tags' must be text"):
+        binrules.fit(frame, "bad")
+
+
 @pytest.mark.parametrize("rate", [0.03, 0.2, 0.5])
 def test_a_strong_score_is_no_leak(rate):
     for seed in range(5):

@@ -69,7 +69,7 @@ def _is_plainly_unique(counter: Counter, name: str) -> bool:
     """Tell an identifier by a sample, since reading all its texts can take half of a fit."""
     size = _SAMPLE_PER_ROOT * math.isqrt(counter.rows)
     texts = counter.unrepeated(name, size) if size < counter.rows / 4 else []
-    return bool(texts) and not are_dates(texts, share=0.5, readable=False)
+    return set(map(type, texts)) == {str} and not are_dates(texts, share=0.5, readable=False)
 
 
 def _judge_texts(column: Texts, repeats: Numbers | None, name: str) -> str | None:
