@@ -288,3 +288,11 @@ def test_a_changed_formula_rule_or_route_is_caught(dialect, pattern, replacement
     assert count == 1
     with pytest.raises(CompileError, match="doesn't read back"):
         check_reading(changed, card, speller, wanted)
+
+
+def test_a_score_needs_no_column_that_only_the_policy_reads():
+    rules = [RULE, RULE | {"when": "arrears > 2", "code": "P04"}]
+    spec = from_dict(DECISIONS | {"policy": [*DECISIONS["policy"], *rules]})
+    for emit, is_read in (("score", False), ("score,decision", True)):
+        sql = binrules.compile(spec, "sql", dialect="duckdb", emit=emit)
+        assert ('t."fraud"' in sql, 't."arrears"' in sql) == (is_read, is_read)

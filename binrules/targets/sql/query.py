@@ -204,7 +204,10 @@ class QueryBuilder:
 
         What follows is spelt to read it.
         """
-        speller, inputs = self.speller, self.card.inputs
+        # A table needs the policy's columns only for the outputs that the policy decides.
+        needed = {column for feature in self.card.features for column in feature.inputs}
+        needed.update(column for value in self.derived for column in value.inputs)
+        speller, inputs = self.speller, [each for each in self.card.inputs if each in needed]
         ahead = {each: lines for each in inputs if (lines := speller.prepared_ahead(each))}
         if not ahead:
             return []
