@@ -60,6 +60,13 @@ def test_a_fault_is_caught(credit, sabotage, require, target, old, new, value):
     assert str(value) in [str(each.values["age"]) for each in result.comparisons[0].examples]
 
 
+@pytest.mark.parametrize("target", ["sqlite", "duckdb"])
+@pytest.mark.parametrize(("factor", "is_right"), [("1e0", True), ("(1 + 3e-16)", False)])
+def test_whole_points_are_compared_to_the_last_bit(credit, sabotage, target, factor, is_right):
+    sabotage('END AS "age_points"', f'END * {factor} AS "age_points"')
+    assert binrules.verify(credit, targets=target).ok == is_right
+
+
 CLEANING_FAULTS = {
     "doesn't trim": [
         ("python", '.strip(" ")', ""),

@@ -80,9 +80,8 @@ class Sqlite(_Embedded):
         connection = sqlite3.connect(":memory:", check_same_thread=False)
         self._open(self._opened.enter_context(closing(connection)))
         connection.execute(f"CREATE TABLE {_TABLE} ({self._columns})")
-        # SQLite's JSON rounds a double to 15 digits.
         kinds = {"bin", "label", "points"} if card.whole_points else {"bin", "label"}
-        self._exact_in_json = {each.name for each in self.outputs if each.kind in kinds}
+        self._without_doubles = {each.name for each in self.outputs if each.kind in kinds}
 
     def load(self, rows: Rows) -> None:
         """Insert the rows now, since beside a busy thread the driver would wait for the GIL."""
@@ -94,18 +93,25 @@ class Sqlite(_Embedded):
             connection.executemany(insert, zip(*columns, strict=True))
 
     def _read_answers(self) -> list[list[Any]]:
-        """Fetch whole columns as JSON where that is exact, since the driver is slow by the cell."""
+        """Fetch whole columns as JSON, since the driver is slow by the cell.
+
+        JSON rounds a double to 15 digits, so a column that holds any goes through the driver.
+        """
         query = self._database.query
         names = [name for (name,) in query("SELECT name FROM pragma_table_info('answers')")]
         quoted = {name: self._database.quoted([name]) for name in names}
-        packed = [name for name in names if name in self._exact_in_json]
-        others = [name for name in names if name not in self._exact_in_json]
-        rows = query(f"SELECT {', '.join(quoted[name] for name in others)} FROM answers")
-        columns = dict(zip(others, columns_of(rows), strict=True))
-        if packed:
+        columns = {}
+        if packed := [name for name in names if name in self._without_doubles]:
             arrays = ", ".join(f"json_group_array({quoted[name]})" for name in packed)
             (texts,) = query(f"SELECT {arrays} FROM answers")
-            columns |= zip(packed, map(json.loads, texts), strict=True)
+            for name, text in zip(packed, texts, strict=True):
+                doubles: list[str] = []
+                cells = json.loads(text, parse_float=doubles.append)
+                if not doubles:
+                    columns[name] = cells
+        others = [name for name in names if name not in columns]
+        rows = query(f"SELECT {', '.join(quoted[name] for name in others)} FROM answers")
+        columns |= zip(others, columns_of(rows), strict=True)
         return [columns[name] for name in names]
 
 
