@@ -227,3 +227,22 @@ def test_the_command(cli, frame, tmp_path):
     assert "--date-column" in cli("profile", path, "--period", "year").err
     assert cli("profile", path, "--write-recipe", path).status == 2
     assert len(pd.read_csv(path)) == len(frame)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"reject_label": "declined"}, [100, 200, 300]),
+        ({"reject_inference": "fuzzy"}, [400, 0, 200]),
+        ({"rejects": "rejects.csv"}, [400, 200, 0]),
+    ],
+)
+def test_a_recipes_rejects_are_counted_apart(options, expected):
+    frame = noise()
+    others = ["current"] * 100 + [None] * 200 + ["declined"] * 300
+    frame["bad"] = [*others, *np.where(frame.bad[600:], "bad", "good")]
+    recipe = binrules.Recipe(target="bad", event="bad", non_event="good", **options)
+    found = binrules.profile(frame, recipe=recipe)
+    outcomes = found.to_dict()["outcomes"]
+    assert [outcomes[key] for key in ("indeterminate", "unlabelled", "rejected")] == expected
+    assert ("Rejected" in found._repr_html_()) == bool(expected[2])

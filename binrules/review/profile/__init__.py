@@ -74,7 +74,7 @@ class Profile(Findings, Result):
     def to_dict(self) -> dict[str, Any]:
         """Give what `binrules profile --json` prints."""
         found = self.outcomes
-        keys = ("labelled", "event_rate", "indeterminate", "unlabelled")
+        keys = ("labelled", "event_rate", "indeterminate", "unlabelled", "rejected")
         return {
             "rows": self.rows,
             "all_rows": self.all_rows,
@@ -167,6 +167,8 @@ def _profile(
     source = narrowed(whole, conditions_of(settle_population(recipe, whole)))
     target, weight = (arrays.get(role, getattr(recipe, role)) for role in ("target", "weight"))
     labelling = Labelling.of(recipe.event, recipe.non_event, recipe.target_kind)
+    if recipe.infers_rejects and recipe.rejects is None:
+        labelling = labelling.with_rejects(recipe.reject_label)
     labelled, rows = _open_rows(source, target, labelling, weight)
 
     # A loss divides each row between the classes, and a column's facts are of whole rows.
@@ -226,7 +228,9 @@ def _open_rows(
     if target is not None or labelling.listed or labelling.is_loss:
         labelled = source.labelled(target, labelling, weight)
         if not labelling.is_loss:
-            labelling = Labelling(fitted=labelled.label_summary.labelling)
+            labelling = Labelling(
+                fitted=labelled.label_summary.labelling, rejected=labelling.rejected
+            )
     with holding_warnings([]):  # They would repeat those about the labelled rows.
         rows = source.every_row(target, labelling, None)
     if not rows.size:
@@ -275,7 +279,7 @@ def _plain_card(facts: Sequence[ColumnFacts]) -> Card | None:
 
 
 def _outcomes(rows: Sample) -> Outcomes:
-    summary = rows.label_summary
+    summary = rows.label_summary.but_rejects
     counter, labelled = rows.counter({}), int(rows.class_rows[:2].sum())
     rate = float(counter.totals[1]) / labelled
     listed = listable_labels(summary.indeterminate, counter)
@@ -285,5 +289,6 @@ def _outcomes(rows: Sample) -> Outcomes:
         rate,
         summary.indeterminate_rows,
         summary.unlabelled_rows,
+        rows.size - labelled - summary.indeterminate_rows - summary.unlabelled_rows,
         listed,
     )

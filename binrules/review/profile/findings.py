@@ -51,6 +51,7 @@ class Outcomes:
     event_rate: float
     indeterminate: int
     unlabelled: int
+    rejected: int
     left_out: Mapping[Label, int]
 
     @property

@@ -73,6 +73,7 @@ def summary(found: Findings) -> Grid:
             if outcomes.indeterminate
             else None,
             "Unlabelled": f"{outcomes.unlabelled:,}" if outcomes.unlabelled else None,
+            "Rejected": f"{outcomes.rejected:,}" if outcomes.rejected else None,
         }
     if any(
         each.binning and each.binning.training and each.binning.training.is_weighted
