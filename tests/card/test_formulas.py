@@ -101,7 +101,7 @@ def test_dropping_a_feature_keeps_the_codes_that_its_bins_listed():
         ({"segments": [{"name": "a", "pdo": 40}]}, r"segments\[0\]\.pdo: all segments share"),
         ({"segments": [{"name": "a", "max_bin": 4}]}, r"segments\[0\]\.max_bin.*'max_bins'"),
         ({"segments": [{"name": "a", "overrides": {"income": {"na": [0]}}}]}, "clean a column"),
-        ({"segments": [{"name": "a", "min_iv": 9}]}, "Segment 'a': No feature earns"),
+        ({"segments": [{"name": "a", "min_iv": 9}]}, r"(?s)'a': No feature.*rows\. Widen it"),
     ],
 )
 def test_refusals_name_the_place(options, message):

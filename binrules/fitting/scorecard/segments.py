@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from binrules.data.counts.samples import Sample
-from binrules.fitting.scorecard.fit import fit_card
+from binrules.errors import DataError
+from binrules.fitting.scorecard.fit import NoPointsError, fit_card
 from binrules.fitting.scorecard.options import CardOptions
 from binrules.fitting.scorecard.scaling import require_woe
 from binrules.fitting.segments import SegmentRows, with_each_segment
@@ -21,7 +22,13 @@ def fit_segment_cards(
             require_woe(card)
             rate = _population_rate_in(card, spec, own.population_rate)
             own = own.model_copy(update={"population_rate": rate})
-        return fit_card(card, rows.training, own, select=select)
+        try:
+            return fit_card(card, rows.training, own, select=select)
+        except NoPointsError as error:
+            raise DataError(
+                f"{error}\nThe segment has {rows.training.size:,} training rows. Widen it, merge "
+                "it with another, or loosen its options."
+            ) from None
 
     return with_each_segment(spec, training, None, fit).close()
 
