@@ -95,9 +95,8 @@ class Constraints:
         sizes = rows.sum(axis=0) if sizes is None else sizes
         thin: NDArray[Any] = sizes < self.ample_rows
         if self.doubts_luck:
-            thin |= (sizes < self.wide_rows) & (
-                np.minimum(rows[0], rows[1]) < _AMPLE_PER_CLASS * _TOLERANCE
-            )
+            rarest = np.minimum(rows[0], rows[1])  # There are only two classes.
+            thin |= (sizes < self.wide_rows) & (rarest < _AMPLE_PER_CLASS * _TOLERANCE)
         return thin
 
     def stands(self, rows: Sequence[float], neighbours: Bins) -> bool:

@@ -228,10 +228,8 @@ class _Programme:
     def __init__(self, search: _Search, critical: float) -> None:
         self.choice, self.critical = search.choice, critical
         self._steps: dict[int, _Step] = {}
-        self.size, self.scores = (
-            len(search.edges) - 1,
-            search.spans.as_matrix(search.scores, -np.inf),
-        )
+        self.size = len(search.edges) - 1
+        self.scores = search.spans.as_matrix(search.scores, -np.inf)
         # Classes × starts × ends. Row i of the rates holds the bins that end or start at edge i.
         self.counts = search.sums[:, None, :] - search.sums[:, :, None]
         rows = self.counts[0] + self.counts[1]
