@@ -25,6 +25,7 @@ def as_large(monkeypatch):
             patch.setattr(decompression, "BLOCK_CHARACTERS", 2**14)
             patch.setattr(formats, "BATCH_CELLS", 2_000)
             patch.setattr(file_relation, "SCANNED_CELLS", 3_000)
+            patch.setattr(file_relation, "MOST_PARQUET_COLUMNS", 8)
             return function()
 
     return call

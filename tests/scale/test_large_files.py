@@ -19,6 +19,7 @@ from binrules.data.database.relation import Relation
 from binrules.data.database.sample import SqlSource
 from binrules.data.database.scratch import Scratch
 from binrules.data.open import open_data, open_source
+from binrules.data.readers import formats
 from binrules.data.synthetic import loans
 from binrules.scoring import Texts
 from tests.scale.rows import RECIPE, awkward, frame, rounded, text
@@ -157,6 +158,29 @@ def test_scores_come_from_the_bins_that_the_points_were_fitted_on(tmp_path, as_l
     assert text(as_large(lambda: binrules.fit(path, "bad"))) == text(binrules.fit(path, "bad"))
     assert sum("utilisation" in names for names in passes) == 2
     assert sum("housing" in names for names in passes) == 1
+
+
+def test_a_wide_parquet_file_is_read_a_few_columns_at_a_time(
+    tmp_path, as_large, low_limits, monkeypatch
+):
+    path, widths, read = tmp_path / "wide.parquet", [], formats.parquet_batches
+    noise = np.random.default_rng(0).normal(size=(20, len(LOANS)))
+    numbers = {f"x{at}": (LOANS.bad + each).round(1) for at, each in enumerate(noise)}
+    texts = {f"t{at}": np.where(each > 1, "a", "b") for at, each in enumerate(noise[:10])}
+    LOANS[["bad", "opened"]].assign(**numbers, **texts).to_parquet(path)
+
+    def job():
+        spec = binrules.fit(path, "bad", **BY_DATE)
+        return text(spec), binrules.monitor(binrules.fit_bins(path, "bad"), path).to_dict()
+
+    def noting(source, wanted, rows):
+        widths.append(len({*wanted} - {"bad", "opened"}))
+        return read(source, wanted, rows)
+
+    expected = job()
+    monkeypatch.setattr(formats, "parquet_batches", noting)
+    assert as_large(job) == expected
+    assert max(widths) == 8
 
 
 def test_the_bins_of_a_file_that_was_rewritten_are_found_again(tmp_path, as_large):

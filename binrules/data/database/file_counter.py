@@ -7,7 +7,7 @@ is several times faster than GROUP BY, and adds it to the groups so far.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import count
 from typing import Any
 
@@ -51,6 +51,10 @@ class FileCounter(SqlCounter):
     def _answer(self, questions: Sequence[Question]) -> list[Cells]:
         if any(map(self._is_pooled, questions)):
             return super()._answer(questions)
+        groups = self.relation.read_together(questions)
+        return [cells for group in groups for cells in self._answer_together(group)]
+
+    def _answer_together(self, questions: Sequence[Question]) -> list[Cells]:
         columns = [_ColumnCounts(self.relation, each, self._ends(each)) for each in questions]
         selection = self.sample.selection
 
@@ -234,16 +238,19 @@ def count_leaves(
 ) -> list[Numbers]:
     """Return the weights by group, leaf and class, for keys of leaves that have these sizes."""
 
-    def counted(chosen: _Chosen) -> list[Numbers]:
+    def counted(together: Sequence[tuple[Key, int]], chosen: _Chosen) -> list[Numbers]:
         groups = groups_of(fetched_key(sample.relation.dialect, group, chosen.more[0]))
         return [
             cross_count(_leaves(chosen.batch, key).take(chosen.rows), size, chosen.labels, groups)
-            for key, size in keys
+            for key, size in together
         ]
 
-    beside = _read_by([key for key, _ in keys])
-    tables = _map_chosen(counted, sample, sample.selection, beside, [group])
-    return reduce(lambda sums, more: list(map(np.add, sums, more)), tables)
+    tables: list[Numbers] = []
+    for together in sample.relation.read_together(keys):
+        work, beside = partial(counted, together), _read_by([key for key, _ in together])
+        by_batch = _map_chosen(work, sample, sample.selection, beside, [group])
+        tables += reduce(lambda sums, more: list(map(np.add, sums, more)), by_batch)
+    return tables
 
 
 def count_by_score(
@@ -286,19 +293,20 @@ def _gathered(
 ) -> tuple[StoredBatch, Labels]:
     """Return these columns of the selected rows, which must be few enough to hold."""
 
-    def taken(chosen: _Chosen) -> tuple[dict[str, Column], Labels]:
-        columns = chosen.batch.columns
-        return {
-            e: part_of(columns[e], chosen.rows) for e in columns.keys() & aliases
-        }, chosen.labels
+    def taken(together: Set[str], chosen: _Chosen) -> tuple[dict[str, Column], Labels]:
+        held = chosen.batch.columns
+        return {e: part_of(held[e], chosen.rows) for e in held.keys() & together}, chosen.labels
 
-    pieces, parts = zip(*_map_chosen(taken, sample, selection, aliases), strict=True)
+    columns: dict[str, Column] = {}
+    for together in map(frozenset, sample.relation.read_together(sorted(aliases))):
+        by_batch = _map_chosen(partial(taken, together), sample, selection, together)
+        pieces, parts = zip(*by_batch, strict=True)
+        columns |= {alias: joined([each[alias] for each in pieces]) for alias in pieces[0]}
     by_row: dict[str, Any] = {
         name: np.concatenate([getattr(each, name) for each in parts])
         for name in ("codes", "weights", "fractions")
         if getattr(parts[0], name) is not None
     }
-    columns = {alias: joined([each[alias] for each in pieces]) for alias in pieces[0]}
     return StoredBatch(0, len(by_row["codes"]), columns), replace(parts[0], **by_row)
 
 

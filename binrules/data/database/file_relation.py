@@ -4,6 +4,7 @@ DuckDB never opens the files. Our own readers feed it batch by batch, so that ea
 it means in a small file. numpy works out bins and scores on the way, as it does for a small one.
 """
 
+import math
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
@@ -12,7 +13,7 @@ from contextlib import ExitStack, closing, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any, Literal
@@ -78,6 +79,8 @@ _SETTINGS = {
 SCANNED_CELLS = 8_000_000
 _MOST_ROWS_SCANNED = 2**19
 _MOST_BATCHES_HELD = 4
+# Arrow holds a page and a dictionary, of about 1 MiB each, for every column that it is reading.
+MOST_PARQUET_COLUMNS = 64
 _NO_ROWS = ValueTable(Names([]), 0, lambda _: Stored())
 
 Wanted = tuple[str, bool]
@@ -267,6 +270,11 @@ class FileRelation(Relation):
                 stopped.set()
                 cursor.interrupt()
 
+    def read_together(self, columns: Sequence[T]) -> list[Sequence[T]]:
+        scans = 1 if self._is_parsed else max(math.ceil(len(columns) / MOST_PARQUET_COLUMNS), 1)
+        edges = [len(columns) * at // scans for at in range(scans + 1)]
+        return [columns[start:stop] for start, stop in pairwise(edges)]
+
     def map_batches(
         self,
         work: OnBatch[T],
@@ -445,13 +453,14 @@ class FileRelation(Relation):
         A type stands if every batch gives it without remark, or else the whole decides.
         """
         found: dict[Wanted, set[ColumnType | None]] = {each: set() for each in wanted}
-        if self._typed is not None:
-            first = self._first_batch(*(name for name, _ in wanted))
-            for name, categorical in wanted:
+        for group in self.read_together(wanted) if self._typed is not None else ():
+            first = self._first_batch(*(name for name, _ in group))
+            for name, categorical in group:
                 if first.stored(name).type and not first.is_blank(name):
                     found[name, categorical].add(_quiet_type(first, name, categorical))
-        if unsettled := {each: types for each, types in found.items() if not types}:
-            self._survey_batches(unsettled)
+        if unsettled := [each for each, types in found.items() if not types]:
+            for group in self.read_together(unsettled):
+                self._survey_batches({each: found[each] for each in group})
         problems = []
         for each, types in found.items():
             only = types.pop() if len(types) == 1 else None

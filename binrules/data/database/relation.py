@@ -136,6 +136,10 @@ class Relation(ABC):
         """
         return key
 
+    def read_together(self, columns: Sequence[T]) -> list[Sequence[T]]:
+        """Divide these into the groups that a scan of rows in this process can read at once."""
+        return [columns]
+
     def map_batches(
         self, work: OnBatch[T], query: Callable[[str], str], reads: Set[str], beside: Set[str]
     ) -> Iterator[T]:
