@@ -35,10 +35,10 @@ _LONGEST_VALUE_QUOTED = 60
 
 
 class NoNumberError(DataError):
-    """A column of numbers has values that are none. Its arguments are the problem and a remedy."""
+    """A column of numbers has values that are none. It gives a problem, a remedy and the name."""
 
     def __str__(self) -> str:
-        return ". ".join(self.args)
+        return ". ".join(self.args[:2])
 
 
 class ValueTable(Table):
@@ -311,7 +311,7 @@ class ValueTable(Table):
             problem = f"{self.header.describe(name)} must be {wanted}, but has {quoted}"
             if advice:
                 raise DataError(f"{problem}. {advice}")
-            raise NoNumberError(problem, self.how_to_mend(name))
+            raise NoNumberError(problem, self.how_to_mend(name), self.find(name))
         return found.take(values.codes)
 
     def reads_as_numbers(self, name: str) -> bool:

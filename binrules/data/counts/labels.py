@@ -1,6 +1,7 @@
 """The target and the weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -172,6 +173,16 @@ def unusable_weight(finding: str) -> DataError:
     )
 
 
+@contextmanager
+def reading_weight(name: str | None) -> Iterator[None]:
+    """Replace the usual remedy for text in this column, which would only make a weight missing."""
+    try:
+        yield
+    except NoNumberError as error:
+        problem, _, column = error.args
+        raise unusable_weight(problem) if column == name else error from None
+
+
 def find_target(table: Table, target: Any) -> tuple[Table, str, str]:
     """Return the table that holds the target, its name there, and what messages call it."""
     holder, name = _column(table, target, "target")
@@ -206,10 +217,8 @@ def _distinct_labels(table: Table, name: str, subject: str) -> tuple[Rows, list[
 def read_weights(table: Table, weight: Any, labelled: NDArray[np.bool_] | bool = True) -> Numbers:
     """Read and check the weights. Rows that aren't `labelled` get 0, whatever they hold."""
     holder, name = _column(table, weight, "weight")
-    try:
+    with reading_weight(name):
         weights = holder.numbers(name)
-    except NoNumberError as error:  # Its remedy would only make the weight missing.
-        raise unusable_weight(error.args[0]) from None
     weights = weights if np.all(labelled) else np.where(labelled, weights, 0)
     most = limits.COUNT / max(table.rows, 1)
     bad = np.flatnonzero(~((weights >= 0) & (weights <= most)))

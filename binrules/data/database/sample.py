@@ -23,6 +23,7 @@ from binrules.data.counts.labelling import Label, Labelling, LabelSummary
 from binrules.data.counts.labels import (
     Labels,
     match_labels,
+    reading_weight,
     require_weight_in_each_class,
     unusable_weight,
 )
@@ -424,13 +425,15 @@ class SqlSource(Source):
             selection = replace(selection, weight=usable)
         classes: tuple[Label, ...] = ()
         if target is not None and labelling.is_loss:
-            selection, key, cells, summary = count_losses(
-                selection, target, labelling, state, keeps_every_row
-            )
+            with reading_weight(weight):
+                selection, key, cells, summary = count_losses(
+                    selection, target, labelling, state, keeps_every_row
+                )
             codes, classes = cells.codes(0), LOSS_CLASSES
         else:
             key = Key("0") if target is None else relation.period_key(target, is_dated=False)
-            table, cells = distinct_values(selection, target or "", key, state)
+            with reading_weight(weight):
+                table, cells = distinct_values(selection, target or "", key, state)
             codes, summary = np.full(table.rows, -1), LabelSummary()
             if target is not None:
                 matched = match_labels(
