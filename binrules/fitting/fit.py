@@ -1,6 +1,7 @@
 """Fitting a card, or its bins alone, from data and a recipe."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
@@ -411,8 +412,8 @@ class _Refit(_Fit):
         """Return the accepts, with a counter of them that also leads to all the `rows`."""
         applicants = super()._counted(rows, names, recipe)[1]
         accepts, own = super()._counted(rows.known, names, recipe)
-        # Where it can, one table gives both their types and their cleaning.
-        counter = applicants.known or own
+        # Where it can, one table gives both their types and their cleaning. A copy makes no cycle.
+        counter = copy(applicants.known or own)
         counter.applicants = applicants
         return accepts, counter
 

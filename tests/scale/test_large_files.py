@@ -1,6 +1,7 @@
 """A large file reads exactly as a small one, warnings and errors included."""
 
 import errno
+import gc
 import io
 import tempfile
 import warnings
@@ -76,6 +77,35 @@ def test_csv(tmp_path, as_large, rows, expected):
     assert expected in small[0] + str(small[1]) or expected in small
     assert as_large(lambda: outcome(job)) == small
     assert isinstance(as_large(lambda: open_source(path)), SqlSource)
+
+
+@pytest.mark.parametrize("target_kind", ["labels", "fraction"])
+@pytest.mark.parametrize(("column", "advice"), [("age", "A weight must be"), ("income", "na=")])
+def test_text_among_weights(tmp_path, as_large, target_kind, column, advice):
+    path = tmp_path / "loans.csv"
+    with_cells(**{column: {1400: "heavy"}}).to_csv(path, index=False)
+
+    def job():
+        return binrules.fit(path, "bad", weight="age", where="income > 0", target_kind=target_kind)
+
+    found = as_large(lambda: outcome(job))
+    assert "'heavy' (line 1,402)" in found
+    assert advice in found
+
+
+@pytest.mark.parametrize("rejects", [{}, {"reject_inference": "fuzzy"}])
+def test_scratch_goes_when_a_job_ends(tmp_path, as_large, monkeypatch, rejects):
+    LOANS.assign(bad=LOANS.bad.where(LOANS.age > 25)).to_csv(path := tmp_path / "loans.csv")
+    recipe = {"derived": {"older": "age + 1"}, "features": ["older", "utilisation", "housing"]}
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    gc.disable()
+    try:
+        spec = as_large(lambda: binrules.fit(path, "bad", **recipe, **rejects, **BY_DATE))
+        as_large(lambda: binrules.evaluate(spec, path))
+        assert not list(scratch.iterdir())
+    finally:
+        gc.enable()
 
 
 def test_a_broken_line_and_reading_options(tmp_path, as_large):

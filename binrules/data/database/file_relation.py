@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import chain, pairwise, takewhile
 from pathlib import Path
 from threading import Event, Lock
@@ -30,6 +30,7 @@ from binrules.data.columns.names import Names, folded
 from binrules.data.columns.table import ColumnType, Table
 from binrules.data.columns.values import ValueTable
 from binrules.data.database.connection import open_database
+from binrules.data.database.derived import DerivedRelation
 from binrules.data.database.grouping import changed_rows
 from binrules.data.database.relation import (
     SERIAL,
@@ -64,7 +65,7 @@ from binrules.errors import (
 )
 from binrules.parallel import map_columns
 from binrules.progress import track
-from binrules.rules import Card, ValueType
+from binrules.rules import Card, Derived, ValueType
 from binrules.scoring import Column, clean, locate
 from binrules.scoring.values import Computed
 from binrules.spec.cleaning import Percent
@@ -103,16 +104,31 @@ class _BadCellsError(Exception):
     """Carries a batch's error out of its thread, with the file, the column and how it was read."""
 
 
-AsRead = Callable[[Relation, Card | None], Computed]
-"""Gives a batch's columns as a card reads them, in which each derived value is worked out once."""
+class _Working:
+    """A relation's batch, while further columns are worked out in it."""
+
+    def __init__(self, relation: "FileRelation", batch: StoredBatch) -> None:
+        self.relation, self.batch = relation, batch
+        self._as_read: dict[object, Computed] = {}
+
+    def as_read(self, derived: tuple[Derived, ...], card: Card | None) -> Computed:
+        """Return the columns as a card reads them, with each derived value worked out once."""
+        if (reading := (derived, card)) not in self._as_read:
+            relation = DerivedRelation(self.relation, derived) if derived else self.relation
+            self._as_read[reading] = Computed(BatchColumns(relation, card, self.batch))
+        return self._as_read[reading]
 
 
 @dataclass(frozen=True)
 class _Worked:
-    """A column that is worked out from those that it `reads`, and then perhaps kept on disk."""
+    """A column that is worked out from those that it `reads`, and then perhaps kept on disk.
+
+    `compute` must not refer to the relation. Such a cycle would keep DuckDB's threads and the
+    scratch file, which may be a copy of all the data, until the collector next ran in full.
+    """
 
     reads: Set[str]
-    compute: Callable[[StoredBatch, AsRead], Any]
+    compute: Callable[[_Working], Any]
     is_kept: bool = False
 
 
@@ -120,17 +136,17 @@ class _Worked:
 class _Plan:
     """Where a scan gets its columns: some are `kept` on disk, some `unread`, and some `worked`."""
 
+    relation: "FileRelation"
     kept: Set[str]
     unread: Columns
     worked: Mapping[str, _Worked]
 
     def completed(self, start: int, rows: int, columns: dict[str, Column]) -> StoredBatch:
         """Return a batch of these columns, and of those that are worked out from them."""
-        batch = StoredBatch(start, rows, columns)
-        as_read = cache(lambda relation, card: Computed(BatchColumns(relation, card, batch)))
+        working = _Working(self.relation, StoredBatch(start, rows, columns))
         for alias, each in self.worked.items():
-            columns[alias] = each.compute(batch, as_read)
-        return batch
+            columns[alias] = each.compute(working)
+        return working.batch
 
 
 class FileRelation(Relation):
@@ -227,28 +243,28 @@ class FileRelation(Relation):
             return key
         # numpy cleans each level once, where SQL would clean each row.
         (alias,), cleaning = key.reads, self.input(name, value_type).cleaning
-        cleaned = _Worked(key.reads, lambda batch, _: clean(batch.columns[alias], cleaning))
+        cleaned = _Worked(key.reads, lambda each: clean(each.batch.columns[alias], cleaning))
         return self._ahead("cleaned", key, cleaned)
 
     def computed_ahead(self, key: Key, matchings: Iterable[Matching], compute: FromLeaves) -> Key:
         leaves = [alias for each in matchings for alias in self._leaves(each).reads]
-        number = _Worked({*leaves}, lambda batch, _: compute([batch.columns[e] for e in leaves]))
+        number = _Worked({*leaves}, lambda each: compute([each.batch.columns[e] for e in leaves]))
         return self._ahead("computed", key, number)
 
     def remembered(self, key: Key) -> Key:
-        def compute(batch: StoredBatch, _: AsRead) -> Any:
-            (found,) = self._run_on(
-                batch, lambda rows: f"SELECT {key.sql} FROM {rows} t", key.reads
+        def compute(working: _Working) -> Any:
+            (found,) = working.relation._run_on(
+                working.batch, lambda rows: f"SELECT {key.sql} FROM {rows} t", key.reads
             )
             return to_numpy(found, np.int8)
 
         return self._ahead("remembered", key, _Worked(key.reads, compute, is_kept=True))
 
     def _leaves(self, matching: Matching) -> Key:
-        def compute(_: StoredBatch, as_read: AsRead) -> Any:
-            return locate(matching.tree, as_read(matching.relation, matching.card))
-
-        return self._ahead("leaves", matching.key, _Worked(matching.key.reads, compute, True))
+        key, tree, card = matching.key, matching.tree, matching.card
+        derived = tuple(matching.relation.derived.values())
+        leaves = _Worked(key.reads, lambda e: locate(tree, e.as_read(derived, card)), is_kept=True)
+        return self._ahead("leaves", key, leaves)
 
     def _ahead(self, kind: str, key: Key, column: _Worked) -> Key:
         """Return a key that reads the column, which holds what this key's SQL would give."""
@@ -387,7 +403,8 @@ class FileRelation(Relation):
         kept = set(filter(is_kept, needed))
         needed -= kept
         unread = {alias: each for alias, each in self._columns.items() if alias in needed}
-        return _Plan(kept, unread, {a: each for a, each in self._worked.items() if a in needed})
+        worked = {alias: each for alias, each in self._worked.items() if alias in needed}
+        return _Plan(self, kept, unread, worked)
 
     def _scan(
         self, work: Callable[[StoredBatch], T], reads: Set[str], followed_by: Table | None
