@@ -100,6 +100,15 @@ def test_a_copy_is_dropped_as_collinear_even_with_every_limit_off(loans):
     assert binrules.score(forced, twins).equals(binrules.score(spec, twins))
 
 
+@pytest.mark.parametrize(("bads", "is_thin"), [(29, True), (30, False)])
+def test_a_card_on_a_few_bads_says_so(bads, is_thin, recwarn):
+    rows = np.arange(400)
+    data = pd.DataFrame({"x": (rows < 20) | (rows % 4 == 0), "bad": (rows < bads) * 1})
+    said = binrules.fit(data, target="bad").evidence.warnings
+    assert [f"rests on {bads} bads" in each for each in said] == [True] * is_thin
+    assert len(recwarn) == is_thin
+
+
 def test_noise_alone_is_refused_with_each_reason():
     random = np.random.default_rng(0)
     data = pd.DataFrame({"x": [0, 1] * 200, "bad": [0, 0, 1, 1] * 100, "y": random.random(400)})

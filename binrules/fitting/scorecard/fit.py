@@ -43,6 +43,9 @@ _MOST_REASONS_LISTED = 8
 _CUSTOMARY_P_VALUE = 0.05
 # The p-value of a coefficient as large as its standard error. A smaller one is more noise than not.
 _ONE_STANDARD_ERROR = 0.32
+# Ten rows of the rarer class for each coefficient is the usual floor (Peduzzi and others, 1996).
+_ROWS_A_FEATURE = 10
+_FEWEST_OF_A_CLASS = 30
 _AGAINST_WOE = "beside the other features, its points would run against its WOE"
 
 
@@ -369,11 +372,25 @@ class _Fit:
                 "rows or fewer features."
             )
             warnings.append(StoredWarning(Topic.REGRESSION, text))
+        if doubt := self._thin_evidence(len(model.kept)):
+            warnings.append(StoredWarning(Topic.REGRESSION, doubt))
         for name in in_card:
             if name in self.left_out:
                 text = f"{name!r} stays in the card but earns no points: {self.left_out[name]}."
                 warnings.append(StoredWarning(Topic.REGRESSION, text))
         return warnings
+
+    def _thin_evidence(self, features: int) -> str | None:
+        """Say if the rarer class is too small to tell so many features from noise."""
+        assert self.spec.training is not None
+        known = self.spec.training.as_known
+        goods, bads = known.effective_rows or known.counts
+        if known.is_loss or min(goods, bads) >= max(_FEWEST_OF_A_CLASS, _ROWS_A_FEATURE * features):
+            return None
+        return (
+            f"the card rests on {min(goods, bads):.0f} {'bads' if bads <= goods else 'goods'}, so "
+            "its features and points may be chance. Use more rows or fewer features."
+        )
 
     def _sign_of_leak(self, binning: Binning) -> str | None:
         name = binning.name
