@@ -59,6 +59,17 @@ def test_batches_keep_the_order(cli, monkeypatch, credit, name):
     assert "age: 200 missing" in run.err
 
 
+def test_a_wide_files_joined_blocks_keep_their_rows_and_lines(cli, monkeypatch, credit):
+    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 2_000)
+    others = {f"x{at}": 1 for at in range(400)}
+    frame = pd.DataFrame({"id": range(61), "age": range(20, 81), "housing": "own", **others})
+    frame.to_csv("wide.csv", index=False)
+    written = pd.read_csv(io.StringIO(cli("score", "spec.json", "wide.csv", "--keep", "id").out))
+    assert written.equals(frame[["id"]].assign(score=binrules.score(credit, frame)))
+    frame.astype({"age": object}).replace({"age": {70: "old"}}).to_csv("wide.csv", index=False)
+    assert "'old' (line 52)" in cli("score", "spec.json", "wide.csv").err
+
+
 def test_a_failed_or_interrupted_run_leaves_the_old_output(cli, folder, monkeypatch):
     monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 100)
     (folder / "out.csv").write_text("old")

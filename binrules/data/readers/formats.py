@@ -33,6 +33,9 @@ BATCH_CELLS = 800_000
 LARGE_CELLS = 100_000_000
 LARGE_BYTES = 2**30
 _PACKING = 4
+# A block of wide text has few rows, and each column of a table has a fixed cost.
+_COLUMNS_A_BLOCK = 150
+_MOST_BLOCKS_JOINED = 6
 _TOTAL_LABELS = ("total", "totals", "grand total", "合计", "总计")
 # A sum may be shown rounded.
 _NEARLY = 0.999
@@ -156,9 +159,10 @@ def column_batches(
         return
     file = _open_text(source, card, cleanings, wanted)
     batches = iter(file)
-    yield file.table(list(islice(batches, 1)))
-    for batch in batches:
-        yield file.table([batch])
+    count = min(1 + len(file.names.all) // _COLUMNS_A_BLOCK, _MOST_BLOCKS_JOINED)
+    yield file.table(list(islice(batches, count)))
+    while joined := list(islice(batches, count)):
+        yield file.table(joined)
 
 
 def _open_text(
