@@ -22,9 +22,7 @@ from binrules.scoring.joint import JointPositions, packs_of
 # A block of narrow rows stays in cache; wide rows need a longer one to keep BLAS busy.
 _WIDENED_BLOCK_CELLS = 2**19
 _FEWEST_WIDENED_BLOCK_ROWS = 4_096
-_COUNTED_BLOCK_CELLS = 2**20
-_COUNTED_BLOCK_ROWS = 2**15, 2**17  # The fewest and the most.
-# A table of two rows' values pays for itself on a block with so many rows for each outcome.
+# A table of two rows' values pays for itself on a block with this many rows for each outcome.
 _FEWEST_ROWS_TO_DOUBLE = 2_048
 
 
@@ -123,12 +121,13 @@ class Counted:
     Effects and sums are by outcome, so that the bases are applied once for all blocks.
     """
 
+    block_rows = 2**17  # On fewer, handing the GIL over at each call costs more than threads gain.
+
     def __init__(self, terms: Sequence[Term]) -> None:
         self.terms, self.bases = terms, [term.basis for term in terms]
         self.bases[0] = np.vstack([np.ones(terms[0].outcomes), self.bases[0]])
         self.places = _places([len(basis) for basis in self.bases])
         self.outcomes = _places([term.outcomes for term in terms])
-        self.block_rows = int(np.clip(_COUNTED_BLOCK_CELLS // len(terms), *_COUNTED_BLOCK_ROWS))
 
     def read(self, block: slice) -> list[NDArray[Any]]:
         return [term.positions[block] for term in self.terms]
