@@ -43,7 +43,7 @@ _MOST_REASONS_LISTED = 8
 _CUSTOMARY_P_VALUE = 0.05
 # The p-value of a coefficient as large as its standard error. A smaller one is more noise than not.
 _ONE_STANDARD_ERROR = 0.32
-# Ten rows of the rarer class for each coefficient is the usual floor (Peduzzi and others, 1996).
+# Ten rows of the rarer class for each coefficient is the usual rule of thumb.
 _ROWS_A_FEATURE = 10
 _FEWEST_OF_A_CLASS = 30
 _AGAINST_WOE = "beside the other features, its points would run against its WOE"
