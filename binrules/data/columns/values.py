@@ -70,7 +70,7 @@ class ValueTable(Table):
         """Empty what is remembered of the columns, where that depends on their cleaning."""
         self._types: dict[tuple[str, bool], ColumnType] = {}
         self._cleanings: dict[str, Cleaning] = {}
-        self._days_by_level: dict[tuple[str, bool], Days] = {}
+        self._kept_dates: dict[tuple[str, bool], tuple[Days, Rows]] = {}
         vars(self).pop("_own_names", None)
 
     def with_cleanings(self, cleanings: Cleanings) -> Self:
@@ -200,6 +200,9 @@ class ValueTable(Table):
         return np.where(np.isin(days, never), np.datetime64("NaT"), days) if never else days
 
     def _read_dates(self, name: str, each_alone: bool) -> Days:
+        if kept := self._kept_dates.get((name, each_alone)):
+            days, codes = kept
+            return days.take(codes)
         values = self._distinct_dates(name)
 
         def refuse(positions: list[int], advice: str) -> DataError:
@@ -208,12 +211,11 @@ class ValueTable(Table):
                 f"{self.header.describe(name)} must be dates, but has {quoted}. {advice}"
             )
 
-        if (days := self._days_by_level.get((name, each_alone))) is None:
-            levels = zip(values.levels, values.counts().tolist(), strict=True)
-            used = [level if count else None for level, count in levels]
-            days = read_dates([*used, None], self.date_format, refuse, self.is_file, each_alone)
-            if len(used) <= _MOST_LEVELS_KEPT:
-                self._days_by_level[name, each_alone] = days
+        levels = zip(values.levels, values.counts().tolist(), strict=True)
+        used = [level if count else None for level, count in levels]
+        days = read_dates([*used, None], self.date_format, refuse, self.is_file, each_alone)
+        if len(used) <= _MOST_LEVELS_KEPT:
+            self._kept_dates[name, each_alone] = days, values.narrowed().codes
         return days.take(values.codes)
 
     def how_to_mend(self, name: str) -> str:
