@@ -101,8 +101,8 @@ def sweep_in(matrix: Floats, places: list[int]) -> None:
     """Move several columns into the regression at once, which is far quicker than one by one."""
     rest = sorted(set(range(len(matrix))) - set(places))
     among, across = np.ix_(places, places), np.ix_(rest, places)
-    inverse = np.linalg.inv(matrix[among])
-    slopes = matrix[across] @ inverse
-    matrix[np.ix_(rest, rest)] -= slopes @ matrix[across].T
+    columns, inverse = matrix[across], np.linalg.inv(matrix[among])
+    slopes = columns @ inverse
+    matrix[np.ix_(rest, rest)] -= slopes @ columns.T
     matrix[across] = matrix.T[across] = slopes
     matrix[among] = -inverse
