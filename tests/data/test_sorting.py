@@ -5,13 +5,15 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from binrules.data.counts.distributions import ManyValueCounts, ValueCounts
+from binrules.data.counts.draws import sorted_rows
 from binrules.data.counts.labelling import Labelling
+from binrules.data.counts.labels import Labels
 from binrules.data.counts.sorting import factorize, stable_order, sum_by_cell
-from binrules.data.open import open_source
+from binrules.data.open import open_source, open_table
 
 NEIGHBOURS = st.integers(-40, 40).map(lambda steps: (-1) ** steps * (1 + steps * 2.0**-52))
 TINY = st.integers(-4, 4).map(lambda steps: steps * 5e-324)
@@ -96,3 +98,19 @@ def test_stretches_rank_whole_rows_exactly():
     many = ManyValueCounts(values, table, np.zeros(2), weights)
     assert np.array_equal(many.ranks_of(values), [values, values + 1])
     assert np.array_equal(many.value_at(values + 1), values)
+
+
+PIECES = st.sampled_from(
+    ["LOAN-0", "0", "1", "a", " ", "\0", "\x7f", "é", "\uffff", "😀", "\udc80"]
+)
+TEXTS = st.none() | st.lists(PIECES, max_size=6).map("".join)
+
+
+@given(st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=30))
+def test_rows_sort_by_their_cleaned_texts(rows):
+    table = open_table({"a": [a for a, _ in rows], "b": [b for _, b in rows]})
+    cleaned = [[(each or "").strip(" ") for each in row] for row in rows]
+    for at, name in enumerate("ab"):
+        assume(table.type_of(name, categorical=True) == "text" or not any(r[at] for r in cleaned))
+    order = sorted_rows(table, Labels(np.zeros(len(rows), np.int8), (0, 1), None))
+    assert [cleaned[at] for at in order] == sorted(cleaned)

@@ -1,7 +1,8 @@
 """Seeded random draws of rows, which the order of the rows doesn't change."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,11 @@ from binrules.data.counts.labels import Labels
 from binrules.data.counts.sorting import factorize
 from binrules.errors import DataError
 from binrules.measures.stats import Floats
+
+_Key = Callable[[NDArray[np.intp]], NDArray[Any]]
+"""Gives the numbers by which to sort some positions."""
+
+_BYTES_IN_A_KEY = 6  # A double holds as many exactly.
 
 
 def shuffled_ranks(order: NDArray[np.intp], labels: Labels, seed: int) -> Floats:
@@ -30,15 +36,22 @@ def shuffled_ranks(order: NDArray[np.intp], labels: Labels, seed: int) -> Floats
 
 def sorted_rows(table: Table, labels: Labels) -> NDArray[np.intp]:
     """Order the rows by each column in turn. Rows that still tie are interchangeable."""
-    order = np.flatnonzero(labels.codes >= 0)
+    keys = (each.take for each in _sort_keys(table, labels))
+    return _sort(np.flatnonzero(labels.codes >= 0), keys)
+
+
+def _sort(order: NDArray[np.intp], keys: Iterable[_Key]) -> NDArray[np.intp]:
+    """Sort the positions in place by the first key, those that tie by the next, and so on."""
     tied: Any = slice(None)
     runs = None
-    for key in _sort_keys(table, labels):
-        rows = order[tied]
+    for key in keys:
+        values = key(rows := order[tied])
+        if (values == values[:1]).all():
+            continue
         if runs is None:
-            moves, finer = _missing_first(key.take(rows))
+            moves, finer = _missing_first(values)
         else:
-            finer = runs * (len(order) + 1) + factorize(key[rows])[1]
+            finer = runs * (len(order) + 1) + factorize(values)[1]
             finer = finer[moves := finer.argsort()]
         order[tied] = rows.take(moves)
         is_new = np.ones(len(rows) + 1, np.bool_)
@@ -74,8 +87,30 @@ def _sort_key(table: Table, name: str) -> NDArray[Any]:
     column = table.cleaned(name, kind)
     if isinstance(column, np.ndarray):
         return column
-    places = np.full(len(column.levels) + 1, -1)
-    places[sorted(range(len(column.levels)), key=column.levels.__getitem__)] = range(
-        len(places) - 1
-    )
+    order = _sort(np.arange(len(column.levels)), _text_keys(column.levels))
+    places = np.full(len(order) + 1, -1)
+    places[order] = np.arange(len(order))
     return places.take(column.codes)
+
+
+def _text_keys(texts: Sequence[str]) -> Iterator[_Key]:
+    """Yield keys that order texts as `sorted` does, which is slow on millions of ids.
+
+    UTF-8 sorts as its characters do, so each few bytes are a number. Zeros pad a text's end.
+    """
+    content = np.frombuffer("".join(texts).encode(errors="surrogatepass") + bytes(8), np.uint8)
+    edges = np.append(0, np.fromiter(map(len, texts), np.intp, len(texts)).cumsum())
+    if len(content) - 8 > edges[-1]:  # Some characters take several bytes.
+        edges = np.flatnonzero(content >> 6 != 0b10).take(edges)
+    lengths = np.diff(edges)
+    words = np.ndarray(len(content) - 7, ">u8", content, strides=1)
+
+    def bytes_from(start: int, rows: NDArray[np.intp]) -> NDArray[Any]:
+        own = lengths.take(rows)
+        found = words[edges.take(rows) + np.minimum(own, start)] >> 8 * (8 - _BYTES_IN_A_KEY)
+        padding = 8 * (start + _BYTES_IN_A_KEY - own).clip(0, _BYTES_IN_A_KEY)
+        key: NDArray[Any] = found.view(np.int64) >> padding << padding
+        return key
+
+    yield from (partial(bytes_from, at) for at in range(0, lengths.max(initial=0), _BYTES_IN_A_KEY))
+    yield lengths.take
