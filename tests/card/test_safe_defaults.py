@@ -140,6 +140,14 @@ def test_a_long_column_with_lists_is_refused_and_not_taken_for_an_identifier(loa
         binrules.fit(frame, "bad")
 
 
+@pytest.mark.parametrize("row", [0, 12_345, 99_999])
+def test_a_stray_number_among_ids_is_refused_in_any_row(row):
+    ids = [f"loan {at}" for at in range(100_000)]
+    ids[row] = 7
+    with pytest.raises(binrules.DataError, match=rf"must be text, but has 7 \(position {row:,}\)"):
+        binrules.fit({"id": ids, "bad": np.arange(len(ids)) % 2}, "bad")
+
+
 @pytest.mark.parametrize("rate", [0.03, 0.2, 0.5])
 def test_a_strong_score_is_no_leak(rate):
     for seed in range(5):

@@ -60,6 +60,10 @@ class Stored:
         """Return the rows at ascending positions, if the column may be text of very many values."""
         return None
 
+    def texts(self) -> "Stored | None":
+        """Return the column in Arrow, if every value is text or missing."""
+        return None
+
     def doubles(self) -> Numbers | None:
         """Return the column as numbers, if it is stored as such."""
         return None
@@ -99,7 +103,9 @@ class NumpyColumn(Stored):
         return self._by_value()
 
     def _by_content(self) -> Distinct:
-        return self._by_joining() or self._by_arrow() or self._by_value()
+        if found := self._by_joining():
+            return found
+        return texts.distinct() if (texts := self.texts()) else self._by_value()
 
     def _by_joining(self) -> Distinct | None:
         """Find the values if all are text. Joining them takes half as long as Arrow's reading."""
@@ -124,16 +130,6 @@ class NumpyColumn(Stored):
         shared = NumpyColumn(self.values[a_row_of_each])._by_content()
         return Distinct(look_up(shared.codes, codes), shared.levels)
 
-    def _by_arrow(self) -> Distinct | None:
-        """Find the values with Arrow, if all are text or missing."""
-        if not any(isinstance(value, str) for value in self.values[:_ROWS_SAMPLED]):
-            return None
-        try:
-            texts = pa.array(self.values, from_pandas=True)
-        except (pa.ArrowException, UnicodeError, OverflowError):
-            return None
-        return stored_column(texts).distinct() if pa.types.is_string(texts.type) else None
-
     def _by_value(self) -> Distinct:
         held = list(self.values) if self.values.dtype.kind in "mM" else self.values.tolist()
         try:
@@ -146,6 +142,14 @@ class NumpyColumn(Stored):
 
     def at(self, rows: Rows) -> Stored:
         return NumpyColumn(self.values[rows])
+
+    def texts(self) -> Stored | None:
+        if not any(isinstance(value, str) for value in self.values[:_ROWS_SAMPLED]):
+            return None
+        try:
+            return stored_column(pa.array(self.values, from_pandas=True)).texts()
+        except (pa.ArrowException, UnicodeError, OverflowError):
+            return None
 
     def doubles(self) -> Numbers | None:
         if self.type in ("number", "boolean"):
@@ -189,8 +193,11 @@ class ArrowColumn(Stored):
             return Distinct(codes, levels).renamed([None if is_missing(v) else v for v in levels])
         return Distinct(codes, levels)
 
+    def texts(self) -> Stored | None:
+        return self if self.values.type in (pa.string(), pa.large_string()) else None
+
     def at(self, rows: Rows) -> Stored | None:
-        if self.values.type not in (pa.string(), pa.large_string()):
+        if not self.texts():
             return None
         # Arrow's `take` would first join all the chunks.
         parts, start = [], 0

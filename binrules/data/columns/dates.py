@@ -13,7 +13,7 @@ from binrules.data.columns.arrays import ranked
 from binrules.data.columns.table import Days, Table
 from binrules.errors import DataError, hint
 from binrules.formulas.dates import iso_date
-from binrules.scoring import Texts
+from binrules.scoring import Numbers, Texts
 from binrules.spec.fields import plain_number
 
 Period = Literal["day", "week", "month", "quarter", "year"]
@@ -170,6 +170,11 @@ def are_date_numbers(numbers: NDArray[Any]) -> bool:
         return False
     months, days = numbers // 100 % 100, numbers % 100
     return bool(np.all((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)))
+
+
+def day_numbers(days: Days) -> Numbers:
+    """Return each day's number from 1970, with NaN for missing."""
+    return np.where(np.isnat(days), np.nan, days.view(np.int64))
 
 
 def _as_text(value: Any) -> str:

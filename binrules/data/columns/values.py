@@ -16,7 +16,7 @@ import numpy as np
 
 from binrules.data.columns.adapters import Distinct, Stored
 from binrules.data.columns.cleanings import Cleanings, combined, with_spelt_codes
-from binrules.data.columns.dates import are_dates, read_dates
+from binrules.data.columns.dates import are_dates, day_numbers, read_dates
 from binrules.data.columns.inference import infer_type
 from binrules.data.columns.names import Names
 from binrules.data.columns.numbers import UnclearNumberError, is_number
@@ -148,9 +148,7 @@ class ValueTable(Table):
         if value_type == "text":
             return self._texts(name)
         if value_type == "date":
-            return (self._days(name, each_alone=True) - np.datetime64(0, "D")) / np.timedelta64(
-                1, "D"
-            )
+            return day_numbers(self._days(name, each_alone=True))
         return self._numbers(name, is_boolean=value_type == "boolean")
 
     def as_written(self, name: str, value_type: ValueType, rows: slice) -> list[Any]:
@@ -249,8 +247,12 @@ class ValueTable(Table):
         return values
 
     def values_at(self, name: str, rows: Rows) -> list[Any]:
-        sample = self.stored(name).at(rows)
-        return [] if sample is None else self.present(name, sample.distinct()).levels
+        stored = self.stored(name)
+        if (sample := stored.at(rows)) is None:
+            return []
+        levels = self.present(name, sample.distinct()).levels
+        # If none repeats, the rest may never be read, and a stray value there would go unseen.
+        return [] if len(levels) == len(rows) and not stored.texts() else levels
 
     def _distinct_dates(self, name: str) -> Distinct:
         return self.present(name)
