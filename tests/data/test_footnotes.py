@@ -55,7 +55,7 @@ def test_notes_are_skipped_and_told_of(name, table, notes, line):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("block", [70, 80, 95, 120])
 def test_notes_survive_any_block_boundary(monkeypatch, end, block):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", block)
     text = f'{BY_ID}A4,1,"a\n\nNote: b"\n\n{FUNDED}\n"Source: us, and them"\n'.replace("\n", end)
     with pytest.warns(BinrulesWarning, match="2 lines of notes below the table, from line 9"):
         assert open_table(write(text)).numbers("age").tolist() == [25, 40, 31, 1]

@@ -18,7 +18,7 @@ def in_a_folder(tmp_path, monkeypatch, credit):
 
 @pytest.fixture(params=[2**22, 100, 2])
 def any_blocks(request, monkeypatch):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", request.param)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", request.param)
 
 
 def write(rows, end="\n"):
@@ -52,7 +52,7 @@ def test_lists_objects_and_braces_in_text_are_read_by_arrow(monkeypatch):
 
 
 def test_one_odd_block_leaves_the_other_blocks_to_arrow(monkeypatch):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 10_000)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", 10_000)
     rows = [{"age": 25.5, "debt": 1}] * 600
     table = open_table(write([*rows, "", {"age": 1e3, "debt": "NA"}, *rows]))
     monkeypatch.delattr(json_lines, "_record")
@@ -80,7 +80,7 @@ def test_kept_numbers_are_as_they_were_written(any_blocks, cli):
     ],
 )
 def test_an_error_far_down_names_its_line(monkeypatch, cli, end, broken):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 10_000)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", 10_000)
     rows = [{"age": 25.5, "housing": "own"}] * 600
     run = cli("score", "card.json", write([*rows, broken, *rows], end))
     assert "line 601" in run.err.lower()

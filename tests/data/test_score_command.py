@@ -47,7 +47,7 @@ def test_output_formats(cli, name):
 
 @pytest.mark.parametrize("name", ["many.csv", "many.parquet", "many.jsonl"])
 def test_batches_keep_the_order(cli, monkeypatch, credit, name):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", 500)
     monkeypatch.setattr(formats, "BATCH_CELLS", 100)
     frame = pd.DataFrame({"id": range(600), "age": [20, 30, None] * 200, "housing": "boat"})
     frame.to_csv("many.csv", index=False)
@@ -60,7 +60,7 @@ def test_batches_keep_the_order(cli, monkeypatch, credit, name):
 
 
 def test_a_wide_files_joined_blocks_keep_their_rows_and_lines(cli, monkeypatch, credit):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 2_000)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", 2_000)
     others = {f"x{at}": 1 for at in range(400)}
     frame = pd.DataFrame({"id": range(61), "age": range(20, 81), "housing": "own", **others})
     frame.to_csv("wide.csv", index=False)
@@ -71,7 +71,7 @@ def test_a_wide_files_joined_blocks_keep_their_rows_and_lines(cli, monkeypatch, 
 
 
 def test_a_failed_or_interrupted_run_leaves_the_old_output(cli, folder, monkeypatch):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", 100)
     (folder / "out.csv").write_text("old")
     (folder / "in.csv").write_text(ROWS + "1,2,own\n" * 500 + "1,old,own\n")
     run = cli("score", "spec.json", "in.csv", "-o", "out.csv")
@@ -111,7 +111,7 @@ def test_text_is_not_run_as_a_formula(cli):
 
 
 def test_short_batches_share_a_row_group(folder, monkeypatch, credit):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 2**14)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", 2**14)
     (folder / "in.csv").write_text("age,housing\n" + "".join(f"{n},own\n" for n in range(25_000)))
     binrules.score_file(credit, "in.csv", "out.parquet", keep="age")
     assert pq.read_metadata("out.parquet").num_row_groups == 3
@@ -151,7 +151,7 @@ def test_what_was_missing_when_fitting_stays_missing(folder, name):
 
 
 def test_the_notes_of_all_batches_are_merged(folder, monkeypatch, credit):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 40)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", 40)
     (folder / "in.csv").write_text("age,housing\nNA,own\n" + "1,own\n" * 30 + "?,own\n")
     scored = binrules.score_file(credit, "in.csv", "out.csv")
     assert scored.reading == ["age: '?', 'NA' read as missing"]

@@ -184,7 +184,7 @@ def test_doubtful_rows_and_categories_are_pointed_out(write):
 
 @pytest.mark.parametrize("block", [12, 18, 1000])
 def test_a_row_of_totals_is_refused(write, monkeypatch, block):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", block)
     with pytest.raises(BinrulesError, match="row of totals at line 5"):
         open_table(write("id,x\na,1\nb,2.5\n\nTOTAL:,3.5\n,\n"))
     assert open_table(write("id,x\na,1\nTotal,1\nb,2\n")).rows == 3
@@ -234,7 +234,7 @@ def test_rows_and_lines_survive_any_block_boundary(write, monkeypatch, end):
     rows = [f'{at},"a{end}b"' if at % 7 == 3 else f"{at},é" for at in range(40)]
     source = write(end.join(["x,y", *rows, "oops,c"]))
     for size in range(24, 44):
-        monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", size)
+        monkeypatch.setattr(decompression, "BLOCK_BYTES", size)
         table = open_table(source)
         assert table.texts("y").tolist()[:40] == [
             f"a{end}b" if at % 7 == 3 else "é" for at in range(40)
@@ -296,7 +296,7 @@ def test_json_lines(write):
 
 
 def test_json_keys_that_first_appear_in_a_later_block(write, monkeypatch):
-    monkeypatch.setattr(decompression, "BLOCK_CHARACTERS", 2)
+    monkeypatch.setattr(decompression, "BLOCK_BYTES", 2)
     source = write('\n\n\n{}\n{"x": 1.50}\n{"y": true, "z": [null]}\n', "x.jsonl", text="x")
     assert [column(source, name) for name in "xyz"] == [
         [None, "1.50", None],

@@ -22,10 +22,10 @@ def as_large(monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(formats, "LARGE_BYTES", 0)
             patch.setattr(formats, "LARGE_CELLS", 0)
-            patch.setattr(decompression, "BLOCK_CHARACTERS", 2**14)
+            patch.setattr(decompression, "BLOCK_BYTES", 2**14)
             patch.setattr(formats, "BATCH_CELLS", 2_000)
             patch.setattr(file_relation, "SCANNED_CELLS", 3_000)
-            patch.setattr(file_relation, "MOST_PARQUET_COLUMNS", 8)
+            patch.setattr(file_relation, "MOST_COLUMNS_SCANNED", 8)
             return function()
 
     return call

@@ -213,6 +213,26 @@ def test_a_wide_parquet_file_is_read_a_few_columns_at_a_time(
     assert max(widths) == 8
 
 
+@pytest.mark.parametrize("kind", [None, "numeric"])
+def test_a_wide_text_file_is_not_parsed_again_for_each_few_columns(
+    tmp_path, as_large, monkeypatch, kind
+):
+    path, passes, batches = tmp_path / "wide.csv", [], FileRelation._batches
+    noise = np.random.default_rng(0).normal(size=(30, len(LOANS)))
+    numbers = {f"x{at}": (LOANS.bad + each).round(1) for at, each in enumerate(noise)}
+    LOANS[["bad"]].assign(**numbers).to_csv(path, index=False)
+    options = {"overrides": {name: {"kind": kind} for name in numbers if kind}}
+
+    def counted(relation, names, *more):
+        passes.append(names)
+        return batches(relation, names, *more)
+
+    monkeypatch.setattr(FileRelation, "_batches", counted)
+    expected = text(binrules.fit(path, "bad", **options))
+    assert text(as_large(lambda: binrules.fit(path, "bad", **options))) == expected
+    assert len(passes) == 2
+
+
 def test_the_bins_of_a_file_that_was_rewritten_are_found_again(tmp_path, as_large):
     path, spec = tmp_path / "loans.parquet", binrules.fit(LOANS, "bad")
     LOANS.to_parquet(path)
@@ -229,7 +249,7 @@ def test_kept_text_comes_back_in_any_stretches():
     with closing(Scratch()) as scratch:
         for start, stop in pairwise([0, 30, 35, 60]):
             codes, levels = pd.factorize(np.array(values[start:stop], object))
-            scratch.put("ids", start, Texts(codes.astype(np.int8), list(levels)))
+            scratch.put(start, {"ids": Texts(codes.astype(np.int8), list(levels))})
         for start, stop in [(0, 60), (3, 9), (28, 40), (30, 35), (59, 60)]:
             found = scratch.get("ids", start, stop)
             assert found.tolist() == values[start:stop]

@@ -90,8 +90,8 @@ class DerivedRelation(Relation):
     def remembered(self, key: Key) -> Key:
         return self.inner.remembered(key)
 
-    def read_together(self, columns: Sequence[T]) -> list[Sequence[T]]:
-        return self.inner.read_together(columns)
+    def read_together(self, columns: Sequence[T], reads: Set[str]) -> list[Sequence[T]]:
+        return self.inner.read_together(columns, reads)
 
     def map_batches(
         self, work: OnBatch[T], query: Callable[[str], str], reads: Set[str], beside: Set[str]

@@ -51,11 +51,11 @@ class FileCounter(SqlCounter):
     def _answer(self, questions: Sequence[Question]) -> list[Cells]:
         if any(map(self._is_pooled, questions)):
             return super()._answer(questions)
-        groups = self.relation.read_together(questions)
-        return [cells for group in groups for cells in self._answer_together(group)]
-
-    def _answer_together(self, questions: Sequence[Question]) -> list[Cells]:
         columns = [_ColumnCounts(self.relation, each, self._ends(each)) for each in questions]
+        groups = self.relation.read_together(columns, _read_by(columns))
+        return [cells for group in groups for cells in self._count_together(group)]
+
+    def _count_together(self, columns: Sequence["_ColumnCounts"]) -> list[Cells]:
         selection = self.sample.selection
 
         def grouped(chosen: _Chosen) -> list[list[_Groups]]:
@@ -168,8 +168,9 @@ class _ColumnCounts:
                 parts[:] = [_Groups.merged(parts)]
 
     def cells(self, selection: Selection) -> Cells:
-        """Return what GROUP BY would, by class and then by value or range."""
+        """Hand over the groups as GROUP BY would, by class and then by value or range."""
         by_class = list(map(_Groups.merged, self._groups.values()))
+        self._groups.clear()
         codes = np.repeat(np.arange(len(by_class)), [len(each.keys) for each in by_class])
         groups = _Groups.joined(by_class)
         rows, *figures = groups.sums
@@ -246,7 +247,7 @@ def count_leaves(
         ]
 
     tables: list[Numbers] = []
-    for together in sample.relation.read_together(keys):
+    for together in sample.relation.read_together(keys, _read_by([key for key, _ in keys])):
         work, beside = partial(counted, together), _read_by([key for key, _ in together])
         by_batch = _map_chosen(work, sample, sample.selection, beside, [group])
         tables += reduce(lambda sums, more: list(map(np.add, sums, more)), by_batch)
@@ -298,7 +299,7 @@ def _gathered(
         return {e: part_of(held[e], chosen.rows) for e in held.keys() & together}, chosen.labels
 
     columns: dict[str, Column] = {}
-    for together in map(frozenset, sample.relation.read_together(sorted(aliases))):
+    for together in map(frozenset, sample.relation.read_together(sorted(aliases), aliases)):
         by_batch = _map_chosen(partial(taken, together), sample, selection, together)
         pieces, parts = zip(*by_batch, strict=True)
         columns |= {alias: joined([each[alias] for each in pieces]) for alias in pieces[0]}

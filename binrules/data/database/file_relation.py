@@ -25,6 +25,7 @@ from binrules.cleanup import cleaning_up_if_terminated, scratch_folder
 from binrules.data.columns.adapters import Stored
 from binrules.data.columns.arrays import all_missing, from_result, to_numpy
 from binrules.data.columns.cleanings import Cleanings
+from binrules.data.columns.dates import day_numbers
 from binrules.data.columns.dates import is_dated as holds_dates
 from binrules.data.columns.names import Names, folded
 from binrules.data.columns.table import ColumnType, Table
@@ -80,8 +81,8 @@ _SETTINGS = {
 SCANNED_CELLS = 8_000_000
 _MOST_ROWS_SCANNED = 2**19
 _MOST_BATCHES_HELD = 4
-# Arrow holds a page and a dictionary, of about 1 MiB each, for every column that it is reading.
-MOST_PARQUET_COLUMNS = 64
+# More would leave a batch too short, and Arrow holds about 2 MiB for each column of Parquet.
+MOST_COLUMNS_SCANNED = 64
 _NO_ROWS = ValueTable(Names([]), 0, lambda _: Stored())
 
 Wanted = tuple[str, bool]
@@ -286,10 +287,11 @@ class FileRelation(Relation):
                 stopped.set()
                 cursor.interrupt()
 
-    def read_together(self, columns: Sequence[T]) -> list[Sequence[T]]:
-        scans = 1 if self._is_parsed else max(math.ceil(len(columns) / MOST_PARQUET_COLUMNS), 1)
-        edges = [len(columns) * at // scans for at in range(scans + 1)]
-        return [columns[start:stop] for start, stop in pairwise(edges)]
+    def read_together(self, columns: Sequence[T], reads: Set[str]) -> list[Sequence[T]]:
+        # Any column of a text file costs a pass over all of it, unless a fit has kept that column.
+        if self._is_parsed and (self.card or self._behind(reads, self._is_kept).unread):
+            return [columns]
+        return _in_groups(columns)
 
     def map_batches(
         self,
@@ -346,7 +348,7 @@ class FileRelation(Relation):
 
     def _all_names(self) -> Names:
         """List the first file's columns and, for a fit, those that only later files have."""
-        first = self._first_batch().header
+        first = self._unread.header
         known = set(map(folded, first.all))
         added: dict[str, str] = {}
         for part in self.parts[1:] if self.card is None else ():
@@ -363,9 +365,8 @@ class FileRelation(Relation):
         return alias
 
     def _first_batch(self, *names: str, part: DataFile | None = None) -> FileTable:
-        with closing(
-            column_batches(part or self.parts[0], self.card, self.cleanings, names)
-        ) as batches:
+        part, rows = part or self.parts[0], None if names else 1
+        with closing(column_batches(part, self.card, self.cleanings, names, rows)) as batches:
             return next(batches)
 
     def _batches(self, names: Sequence[str], rows: int) -> Iterator[_Piece]:
@@ -418,16 +419,15 @@ class FileRelation(Relation):
         if self.card is None:  # Only a fit scans a feature often enough to repay a copy.
             to_keep += [e for e, (_, how) in plan.unread.items() if self._is_slow_to_read(how)]
 
-        def do(job: tuple[_Piece, dict[str, Column]]) -> tuple[int, list[Column], T]:
+        def do(job: tuple[_Piece, dict[str, Column]]) -> tuple[int, dict[str, Column], T]:
             piece, columns = job
             columns |= {e: self._read(piece, e, *how) for e, how in plan.unread.items()}
             batch = plan.completed(piece.start, piece.rows, columns)
-            return piece.start, [batch.columns[alias] for alias in to_keep], work(batch)
+            return piece.start, {alias: batch.columns[alias] for alias in to_keep}, work(batch)
 
         try:
             for start, columns, result in _map_batches(do, self._pieces(plan)):
-                for alias, values in zip(to_keep, columns, strict=True):
-                    self._scratch.put(alias, start, values)
+                self._scratch.put(start, columns)
                 yield result
         except _BadCellsError as bad:
             # The whole column's error counts all its bad cells.
@@ -470,13 +470,13 @@ class FileRelation(Relation):
         A type stands if every batch gives it without remark, or else the whole decides.
         """
         found: dict[Wanted, set[ColumnType | None]] = {each: set() for each in wanted}
-        for group in self.read_together(wanted) if self._typed is not None else ():
+        for group in _in_groups(wanted) if self._typed is not None else ():
             first = self._first_batch(*(name for name, _ in group))
             for name, categorical in group:
                 if first.stored(name).type and not first.is_blank(name):
                     found[name, categorical].add(_quiet_type(first, name, categorical))
         if unsettled := [each for each, types in found.items() if not types]:
-            for group in self.read_together(unsettled):
+            for group in [unsettled] if self._is_parsed else _in_groups(unsettled):
                 self._survey_batches({each: found[each] for each in group})
         problems = []
         for each, types in found.items():
@@ -515,8 +515,7 @@ class FileRelation(Relation):
         names = list(dict.fromkeys(name for name, _ in (*found, *awaited.values())))
         pieces = self._batches(names, _batch_rows(len(names)))
         for start, read in track(_map_batches(survey, pieces), "Finding types"):
-            for alias, values in read.items():
-                self._scratch.put(alias, start, values)
+            self._scratch.put(start, read)
 
     def _whole_type(self, name: str, categorical: bool) -> ColumnType:
         found: dict[ColumnType, DataFile] = {}
@@ -556,6 +555,12 @@ def _map_batches(work: Callable[[Any], T], batches: Iterable[Any]) -> Iterator[T
     return map_columns(work, batches, MANY_ROWS, _MOST_BATCHES_HELD)
 
 
+def _in_groups(columns: Sequence[T]) -> list[Sequence[T]]:
+    scans = max(math.ceil(len(columns) / MOST_COLUMNS_SCANNED), 1)
+    edges = [len(columns) * at // scans for at in range(scans + 1)]
+    return [columns[start:stop] for start, stop in pairwise(edges)]
+
+
 def _batch_rows(columns: int) -> int:
     return max(1, min(_MOST_ROWS_SCANNED, SCANNED_CELLS // max(1, columns)))
 
@@ -568,8 +573,7 @@ def _raw(table: Table, name: str, read_as: ReadAs) -> Column:
     """Read a column as a card takes it, which for a date is its number of days."""
     if read_as != "period":
         return table.read(name, read_as)
-    days = table.dates(name)
-    return np.where(np.isnat(days), np.nan, days.view(np.int64))
+    return day_numbers(table.dates(name))
 
 
 def _declared(value_type: ValueType) -> str | None:

@@ -136,8 +136,8 @@ class Relation(ABC):
         """
         return key
 
-    def read_together(self, columns: Sequence[T]) -> list[Sequence[T]]:
-        """Divide these into the groups that a scan of rows in this process can read at once."""
+    def read_together(self, columns: Sequence[T], reads: Set[str]) -> list[Sequence[T]]:
+        """Divide these, which need the `reads`, into a group for each scan in this process."""
         return [columns]
 
     def map_batches(

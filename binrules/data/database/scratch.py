@@ -5,6 +5,7 @@ import pickle
 import tempfile
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 
 from binrules.data.columns.arrays import joined, part_of
@@ -18,7 +19,7 @@ class Scratch:
         # Unbuffered, so that what was written can still be read once the disk is full.
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._edges: dict[str, list[int]] = defaultdict(lambda: [0])
-        self._offsets: dict[str, list[int]] = defaultdict(list)
+        self._places: dict[str, list[tuple[int, int]]] = defaultdict(list)  # Offsets and sizes.
         self._last_read: dict[str, tuple[int, Column]] = {}  # The next rows often start in it.
         self._is_full = False
 
@@ -26,18 +27,20 @@ class Scratch:
         """Return how many of a column's first rows are here."""
         return self._edges[column][-1]
 
-    def put(self, column: str, start: int, values: Column) -> None:
-        """Keep the values from the row `start` on, if they continue what is here."""
-        if self._is_full or start != self.rows(column) or not len(values):
-            return
-        piece = pickle.dumps(values, pickle.HIGHEST_PROTOCOL)
+    def put(self, start: int, columns: Mapping[str, Column]) -> None:
+        """Keep the columns from the row `start` on, each if it continues what is here."""
         offset = self._file.seek(0, os.SEEK_END)
-        self._is_full = True
-        with suppress(OSError):  # A full disk only makes the work slower.
-            self._is_full = self._file.write(piece) != len(piece)
-        if not self._is_full:
-            self._offsets[column].append(offset)
-            self._edges[column].append(start + len(values))
+        for column, values in columns.items():
+            if self._is_full or start != self.rows(column) or not len(values):
+                continue
+            piece = pickle.dumps(values, pickle.HIGHEST_PROTOCOL)
+            self._is_full = True
+            with suppress(OSError):  # A full disk only makes the work slower.
+                self._is_full = self._file.write(piece) != len(piece)
+            if not self._is_full:
+                self._places[column].append((offset, len(piece)))
+                self._edges[column].append(start + len(values))
+                offset += len(piece)
 
     def get(self, column: str, start: int, stop: int) -> Column:
         """Return the rows from `start` to `stop`."""
@@ -50,14 +53,14 @@ class Scratch:
 
     def forget(self) -> None:
         self._edges.clear()
-        self._offsets.clear()
+        self._places.clear()
 
     def close(self) -> None:
         self._file.close()
 
     def _piece(self, column: str, position: int) -> Column:
-        offset = self._offsets[column][position]
+        offset, size = self._places[column][position]
         if column not in self._last_read or self._last_read[column][0] != offset:
             self._file.seek(offset)
-            self._last_read[column] = offset, pickle.load(self._file)
+            self._last_read[column] = offset, pickle.loads(self._file.read(size))
         return self._last_read[column][1]

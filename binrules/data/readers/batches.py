@@ -39,7 +39,7 @@ class Batch:
         column = self.columns[position]
         if self.written and loses_spelling(column):
             return self.written(position)
-        return column.cast(pa.string())
+        return column if column.type == pa.string() else column.cast(pa.string())
 
 
 def loses_spelling(column: Any) -> bool:

@@ -219,7 +219,7 @@ class CellTable(FileTable):
         if is_padded := holds(SPACE):
             cells = pc.ascii_trim_whitespace(cells)
         words: list[str] = []
-        if own_words or is_padded or any(each.max(initial=0) > ord("9") for each in content):
+        if own_words or is_padded or any(map(_has_letters, content)):
             cells, words = without(cells, ["", *MISSING_WORDS, *own_words])
         if number_format.comma == "decimal" and holds(","):
             cells = pc.replace_substring(cells, ",", ".")
@@ -287,6 +287,13 @@ class CellTable(FileTable):
 
     def first_code(self, name: str) -> str | None:
         return next(filter(None, map(_first_code, chunks_of(self.cells(name)))), None)
+
+
+def _has_letters(content: Any) -> bool:
+    """Tell whether the bytes hold anything past the digits, other than the e of an exponent."""
+    return bool(
+        content.max(initial=0) > ord("9") and (content[content > ord("9")] != ord("e")).any()
+    )
 
 
 def _first_code(cells: Any) -> str | None:

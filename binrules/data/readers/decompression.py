@@ -1,6 +1,7 @@
 """A file's text, unpacked and decoded."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -23,7 +24,7 @@ _UNPACKERS: dict[str, Any] = {
     ".zst": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
 
-BLOCK_CHARACTERS = 4 * 2**20
+BLOCK_BYTES = 4 * 2**20
 LONGEST_LINE = 16 * 2**20
 
 
@@ -41,19 +42,30 @@ def reporting(source: DataFile) -> Iterator[None]:
 def text_blocks(source: DataFile) -> Generator[bytes, None, None]:
     """Yield the file's text as UTF-8, in blocks of whole lines with their own line ends."""
     with reporting(source), ExitStack() as stack:
-        text = io.TextIOWrapper(_unpacked(source, stack), source.encoding or "utf-8", newline="")
-        stack.enter_context(text)
-        block = text.read(BLOCK_CHARACTERS).removeprefix("\ufeff")
-        if "\0" in block[:4]:  # UTF-16 can pass for UTF-8.
+        file = pa.PythonFile(_unpacked(source, stack), "r")
+        text = pa.transcoding_input_stream(file, source.encoding or "utf-8", "utf-8")
+        rest = text.read(4).removeprefix(codecs.BOM_UTF8)
+        if b"\0" in rest:  # UTF-16 can pass for UTF-8.
             raise _not_text(source)
-        while block:
-            rest_of_line = text.readline(LONGEST_LINE + 1).encode()
-            if len(rest_of_line) > LONGEST_LINE:
+        while len(more := text.read(BLOCK_BYTES)) == BLOCK_BYTES:
+            # A last CR may be half of a CRLF.
+            feed = more.rfind(b"\n") + 1
+            if end := max(feed, more.rfind(b"\r", feed, -1) + 1):
+                yield _valid(b"".join([rest, memoryview(more)[:end]]))
+                rest = b""
+            if len(rest := rest + more[end:]) > LONGEST_LINE:
                 raise DataError(
                     f"{source} has a line longer than the limit of {LONGEST_LINE:,} bytes."
                 )
-            yield block.encode() + rest_of_line
-            block = text.read(BLOCK_CHARACTERS)
+        if last := rest + more:
+            yield _valid(last)
+
+
+def _valid(block: bytes) -> bytes:
+    """Return the block, or raise UnicodeError if it is not UTF-8."""
+    if not block.isascii():
+        block.decode()
+    return block
 
 
 @contextmanager
