@@ -55,20 +55,19 @@ def evaluate(card: Card, columns: Columns, wanted: Sequence[Output]) -> dict[str
         return leaves, spaces
 
     found: dict[tuple[str, int], Result] = {}
-    score = np.full(columns.rows if scored else 0, card.base_points)
+    located: list[Positions] = []
     ranking = Ranking(card, columns.rows) if "reasons" in kinds else None
-    scratch = np.empty_like(score)
     done = map_columns(work, map(with_space, card.features), columns.rows)
     for position, (leaves, values) in enumerate(done):
         feature = card.features[position]
         for kind, column in zip(per_feature, values, strict=True):
             found[kind, position] = _labels(feature, column) if kind == "label" else column
         if scored:
-            score += look_up(leaf_table(feature, "points"), leaves, scratch)
+            located.append(leaves)
         if ranking:
             ranking.add(feature, leaves)
 
-    found["score", 0] = score
+    found["score", 0] = score = score_at(card, located, leaves=True) if scored else np.empty(0)
     if "probability" in kinds:
         found["probability", 0] = probability(card, score)
     if is_banded and card.bands:
@@ -94,8 +93,10 @@ def outcome_positions(feature: FeatureRules, columns: Columns) -> Positions:
 
 def score_at(card: Card, positions: Sequence[Positions], *, leaves: bool = False) -> NDArray[Any]:
     """Return the score of rows from each feature's `outcome_positions`, or else its `leaves`."""
-    ends = (each.tree.leaves if leaves else each.outcomes for each in card.features)
-    points = [np.array([each.points for each in own]) for own in ends]
+    points = [
+        leaf_table(each, "points") if leaves else np.array([own.points for own in each.outcomes])
+        for each in card.features
+    ]
     score = np.full(len(positions[0]), card.base_points)
     # Only whole points give the same sum in any order.
     most = most_outcomes_for(len(score)) if score.dtype.kind == "i" else 0
