@@ -72,7 +72,10 @@ def start() -> None:
 
 
 def _hide_pandas_from_arrow() -> None:
-    """Save the import of pandas, which Arrow tries at its first conversion and can do without."""
+    """Save the import of pandas, which Arrow tries at its first conversion and can do without.
+
+    Arrow has no setting for this, and would take a None in `sys.modules` for pandas itself.
+    """
     import pyarrow as pa
 
     class Refusal:

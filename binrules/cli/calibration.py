@@ -8,7 +8,7 @@ import typer
 import binrules
 from binrules.cli.console import print_json, say
 from binrules.cli.data_options import DatabaseOptions, FileOptions
-from binrules.cli.outputs import change_spec
+from binrules.cli.outputs import changing_spec
 from binrules.cli.parameters import (
     AllRows,
     AsJson,
@@ -24,7 +24,6 @@ from binrules.cli.parameters import (
 from binrules.files import refuse_overwrite
 from binrules.render.grid import abridged
 from binrules.render.terminal import print_screen
-from binrules.spec import Spec
 
 _GRADES_SHOWN = 22
 
@@ -68,9 +67,7 @@ def calibrate_command(
     A rate, slope, floor or choice of grades that isn't given is that of the last calibration.
     """
     refuse_overwrite(output, grades, *database.files_read(data))
-    results = []
-
-    def calibrated(spec: Spec) -> Spec:
+    with changing_spec(spec_path, output) as (spec, write):
         found = binrules.calibrate(
             spec,
             database.rows(data, files),
@@ -85,14 +82,11 @@ def calibrate_command(
             weight=weight,
             all_rows=all_rows,
         )
-        results.append(found)
-        return found.spec
-
-    change_spec(spec_path, output, calibrated)
+        write(found.spec)
     if as_json:
-        print_json(results[0].to_dict())
+        print_json(found.to_dict())
     else:
-        whole = results[0].grids()
+        whole = found.grids()
         versions = [whole, [abridged(each, _GRADES_SHOWN) for each in whole]]
         print_screen(versions, "Add --all for every grade.", whole=show_all)
     say(f"Wrote {output or spec_path}")

@@ -27,6 +27,10 @@ class _FileFlags:
         na, trim = vars(self)["na"], vars(self)["trim"]
         return {"na": na and list(dict.fromkeys(na)), "trim": None if trim else False}
 
+    def without_cleaning(self) -> Any:
+        """Return the other flags, which only a file can take."""
+        return type(self)(**vars(self) | {"na": None, "trim": True})
+
     def source(self, path: Path) -> DataFile:
         """Return the file as the library's functions take it."""
         given = {name: value for name, value in vars(self).items() if value is not None}

@@ -1,5 +1,6 @@
 """`binrules edit`: a command for each change that an Editor makes."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ import typer
 
 from binrules.cli.console import say
 from binrules.cli.data_options import DatabaseOptions, FileOptions, files_of
-from binrules.cli.outputs import change_spec
+from binrules.cli.outputs import changing_spec
 from binrules.cli.parameters import (
     Rejects,
     RewritePath,
@@ -59,16 +60,16 @@ class Subject:
     show_all: ShowAll = False
 
     def apply(self, change: Callable[[Editor], Spec]) -> None:
-        def changed(spec: Spec) -> Spec:
-            return change(edit(spec, self.feature, self.within, segment=self.segment, why=self.why))
-
-        old, new = change_spec(self.spec, self.output, changed)
+        with changing_spec(self.spec, self.output) as (old, write):
+            new = change(edit(old, self.feature, self.within, segment=self.segment, why=self.why))
+            write(new)
         path = self.output or self.spec
         print_diff(diff(old, new), show_all=self.show_all)
         say(f"Wrote {path}")
         if due_for_recount(new):
             points = " --points" if new.evidence and new.evidence.scored else ""
-            say(f"Next, refresh its evidence: binrules recount {path} DATA{points}")
+            command = shlex.join(["binrules", "recount", str(path), "DATA"])
+            say(f"Next, refresh its evidence: {command}{points}")
 
 
 def _command(function: Callable[..., None]) -> None:

@@ -1,8 +1,6 @@
 """The commands that fit or count a spec: `fit`, `tune` and `recount`."""
 
 import tomllib
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,7 +10,7 @@ from binrules.cli.console import print_json, say
 from binrules.cli.data_options import DatabaseOptions, FileOptions, files_of
 from binrules.cli.fit_options import FitOptions, option_value
 from binrules.cli.outputs import (
-    change_spec,
+    changing_spec,
     refuse_replacing_a_spec,
     refuse_replacing_with_a_spec,
     refuse_replacing_with_a_trail,
@@ -23,10 +21,12 @@ from binrules.cli.parameters import (
     AsJson,
     Event,
     NonEvent,
+    Rejects,
     RewritePath,
     ShowAll,
     SpecPath,
     Target,
+    Test,
     Weight,
     with_option_groups,
 )
@@ -77,7 +77,7 @@ def fit_command(
     options = fit_options.options()
     if database.db is not None:  # A file brings these along, but a table can't.
         options |= file_options.cleaning()
-        file_options = replace(file_options, na=None, trim=True)
+        file_options = file_options.without_cleaning()
     fitted = fit_with_trail(
         database.rows(data, file_options, test=test),
         recipe,
@@ -171,10 +171,8 @@ def recount_command(
     non_event: NonEvent = None,
     weight: Weight = None,
     all_rows: AllRows = False,
-    test: Annotated[Path | None, typer.Option(help="Holdout rows in another file.")] = None,
-    rejects: Annotated[
-        str | None, typer.Option(help="The rejects' file or table, if the fit had one.")
-    ] = None,
+    test: Test = None,
+    rejects: Rejects = None,
     no_rejects: Annotated[
         bool, typer.Option("--no-rejects", help="Count the accepts alone, whatever the fit did.")
     ] = False,
@@ -189,18 +187,20 @@ def recount_command(
     from binrules.review.tables.population import waterfall
 
     refuse_overwrite(output, *database.files_read(data), *files_of(test))
-    refreshed = partial(
-        recount,
-        data=database.rows(data, options, test=test),
-        target=target,
-        event=event,
-        non_event=non_event,
-        weight=weight,
-        all_rows=all_rows,
-        points=points,
-        rejects=False if no_rejects else rejects,
-        test=test and options.source(test),
-    )
-    old, new = change_spec(spec, output, refreshed)
+    rows = database.rows(data, options, test=test)
+    with changing_spec(spec, output) as (old, write):
+        new = recount(
+            old,
+            rows,
+            target=target,
+            event=event,
+            non_event=non_event,
+            weight=weight,
+            all_rows=all_rows,
+            points=points,
+            rejects=False if no_rejects else rejects,
+            test=test and options.source(test),
+        )
+        write(new)
     print_diff(diff(old, new), waterfall(new), show_all=show_all)
     say(f"Wrote {output or spec}")

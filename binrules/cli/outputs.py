@@ -1,13 +1,13 @@
 """What a command may write over: an earlier result of its kind, but not a file of another kind."""
 
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from binrules.checking.files import header_of, looks_like_a_spec, replace_generated
 from binrules.checking.sources import naming_source
 from binrules.cli.console import deliver, say
-from binrules.errors import BinrulesError, warn
+from binrules.errors import BinrulesError, HeldWarning, holding_warnings, warn
 from binrules.files import is_stream, rewriting
 from binrules.spec import Spec, load, save
 from binrules.spec.trail import load_trail
@@ -62,19 +62,28 @@ def deliver_generated(text: str, spec: Path, output: Path | None) -> None:
     return say(f"Wrote {output}")
 
 
-def change_spec(
-    path: Path, output: Path | None, change: Callable[[Spec], Spec]
-) -> tuple[Spec, Spec]:
-    """Save a changed spec to `output`, or else in its own place. Return the old and the new."""
+@contextmanager
+def changing_spec(path: Path, output: Path | None) -> Iterator[tuple[Spec, Callable[[Spec], None]]]:
+    """Yield a spec, and the function that saves a changed one to `output` or in its own place.
+
+    Print nothing inside: a blocked pipe would keep the file locked. Warnings wait until the end.
+    """
     refuse_replacing_with_a_spec(output)
     is_in_place = output is None or output.resolve() == path.resolve()
-    with rewriting(path) if is_in_place else nullcontext(None) as refuse_if_changed:
-        old = load(path)
-        new = change(old)
+    held: list[HeldWarning] = []
+
+    def write(changed: Spec) -> None:
         if refuse_if_changed:
             refuse_if_changed()
-        save(new, output or path)
-    return old, new
+        save(changed, output or path)
+
+    lock = rewriting(path) if is_in_place else nullcontext(None)
+    try:
+        with lock as refuse_if_changed, holding_warnings(held):
+            yield load(path), write
+    finally:
+        for each in held:
+            each.give()
 
 
 def _holds_something(path: Path) -> bool:

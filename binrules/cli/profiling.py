@@ -1,6 +1,5 @@
 """`binrules profile`: a first look at data."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -86,7 +85,7 @@ def profile_command(
     options = {"overrides": overrides_of(settings)} if settings else {}
     if database.db is not None:  # A file brings these along, but a table can't.
         options |= file_options.cleaning()
-        file_options = replace(file_options, na=None, trim=True)
+        file_options = file_options.without_cleaning()
     found = profile(
         database.rows(data, file_options),
         target,

@@ -1,5 +1,6 @@
 """The `cutoff` command."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 import binrules
 from binrules.cli.console import print_json, print_line, say
 from binrules.cli.data_options import DatabaseOptions, FileOptions
-from binrules.cli.outputs import change_spec
+from binrules.cli.outputs import changing_spec
 from binrules.cli.parameters import (
     AllRows,
     AsJson,
@@ -25,7 +26,7 @@ from binrules.cli.parameters import (
 from binrules.files import refuse_overwrite
 from binrules.render.saving import check_name
 from binrules.render.terminal import print_grids
-from binrules.spec import Spec
+from binrules.spec import load
 
 
 @with_option_groups
@@ -68,8 +69,8 @@ def cutoff_command(
     if output:
         check_name(output)
         refuse_overwrite(output, spec_path, *database.files_read(data))
-
-    def weighed(spec: Spec) -> Spec:
+    opened = changing_spec(spec_path, None) if write else nullcontext((load(spec_path), None))
+    with opened as (spec, save):
         found = binrules.cutoff(
             spec,
             database.rows(data, files),
@@ -86,23 +87,15 @@ def cutoff_command(
             ranges=ranges,
         )
         banded = found.to_spec() if write else spec
-        _tell(found, as_json, output)
-        return banded
-
-    if write:
-        change_spec(spec_path, None, weighed)
-        say(f"Wrote {spec_path}")
-    else:
-        weighed(binrules.load(spec_path))
-
-
-def _tell(found: "binrules.Strategy", as_json: bool, output: Path | None) -> None:
+        if output:  # First, so that a report that fails leaves the spec as it was.
+            found.save(output)
+        if save:
+            save(banded)
     if as_json:
         print_json(found.to_dict())
     else:
         print_grids(found.grids())
         if found.chosen:
             print_line(f"{found.headline()}.")
-    if output:
-        found.save(output)
-        say(f"Wrote {output}")
+    for path in filter(None, [output, spec_path if write else None]):
+        say(f"Wrote {path}")

@@ -4,7 +4,6 @@ import inspect
 import sys
 import webbrowser
 from contextlib import redirect_stdout
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -64,7 +63,7 @@ def ui_command(
     if recipe and rejects is None:
         rejects = build_recipe(recipe, {}).rejects
     if database.db is not None and test is None:  # A fit took these as decisions of the spec.
-        file_options = replace(file_options, na=None, trim=True)
+        file_options = file_options.without_cleaning()
     say("Counting the rows…")
     server = serve(
         spec,

@@ -12,7 +12,7 @@ import pytest
 
 import binrules
 from binrules.cleanup import scratch_folder
-from binrules.cli.outputs import change_spec
+from binrules.cli.outputs import changing_spec
 from binrules.files import replacing, write_text
 
 BINRULES = [sys.executable, "-m", "binrules"]
@@ -101,12 +101,10 @@ def test_edits_at_once_all_land(card):
 
 
 def test_a_change_by_hand_during_a_command_is_not_lost(card):
-    def change(spec):
+    with changing_spec(card, None) as (spec, write):
         card.write_text("by hand")
-        return spec
-
-    with pytest.raises(binrules.BinrulesError, match="changed by something else"):
-        change_spec(card, None, change)
+        with pytest.raises(binrules.BinrulesError, match="changed by something else"):
+            write(spec)
     assert card.read_text() == "by hand"
 
 
