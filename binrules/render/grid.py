@@ -165,6 +165,6 @@ def ratio(part: float, whole: float) -> float | None:
 
 
 def _count(value: float) -> str:
-    if value == round(value) or value >= 1000:
+    if value == round(value) or abs(value) >= 1000:
         return f"{value:,.0f}"
-    return f"{value:.1f}" if value >= 10 else f"{value:.3g}"
+    return f"{value:.1f}" if abs(value) >= 10 else f"{value:.3g}"

@@ -199,6 +199,8 @@ def cutoff(
     _check_options(card, approval_rate, event_rate, gain, loss, ranges)
     roles = {"target": target, "event": event, "non_event": non_event, "weight": weight}
     opened = open_data(spec, data, all_rows=all_rows, **roles)
+    if not opened.every_row().size:
+        raise DataError("The data has no rows to choose a cut-off on.")
     sample, rows = unseen_applicants(opened)
     tally = _Tally(card, rows, Approvals(card, approve))
     scores, counts = tally.scores, tally.counts
@@ -223,7 +225,12 @@ def cutoff(
 
 
 def _check_options(
-    card: Card, approval_rate: float | None, event_rate: float | None, gain: Any, loss: Any, n: int
+    card: Card,
+    approval_rate: float | None,
+    event_rate: float | None,
+    gain: Any,
+    loss: Any,
+    ranges: int,
 ) -> None:
     if not card.has_points:
         raise BinrulesError("A cut-off needs points, and this spec has only bins.")
@@ -237,8 +244,8 @@ def _check_options(
     for name, amount in (("gain", gain), ("loss", loss)):
         if not isinstance(amount, str | None) and not 0 <= amount < math.inf:
             raise BinrulesError(f"The {name} is a size of 0 or more, not {amount:g}.")
-    if n < 1:
-        raise BinrulesError(f"ranges must be 1 or more, not {n}.")
+    if ranges < 1:
+        raise BinrulesError(f"ranges must be 1 or more, not {ranges}.")
 
 
 class _Tally:
@@ -285,14 +292,16 @@ def _cutoffs(scores: Floats, counts: Floats, profits: Floats | None) -> list[Cut
     approved = counts[::-1].cumsum(axis=0)
     total = approved[-1]  # Weights that are added in another order would leave a remainder.
     earned = [None] * len(scores) if profits is None else profits[::-1].cumsum().tolist()
+    declined, weight = np.maximum(total - approved, 0).tolist(), float(total.sum())
     cutoffs = []
-    for score, own, profit in zip(scores[::-1].tolist(), approved.tolist(), earned, strict=True):
+    for score, own, rest, profit in zip(
+        scores[::-1].tolist(), approved.tolist(), declined, earned, strict=True
+    ):
         if math.isfinite(score):
             known: tuple[Any, Any, Any] = (None, None, None)
             if len(own) > 1:
-                declined = np.maximum(total - own, 0).tolist()
-                known = ratio(own[_BADS], own[_GOODS] + own[_BADS]), declined[0], declined[1]
-            share = min(sum(own) / float(total.sum()), 1)
+                known = ratio(own[_BADS], own[_GOODS] + own[_BADS]), rest[_GOODS], rest[_BADS]
+            share = min(sum(own) / weight, 1)
             cutoffs.append(Cutoff(plain_number(score), sum(own), share, *known, profit))
     if not cutoffs:
         raise DataError("Policy rules decide every row, so no cut-off changes anything.")

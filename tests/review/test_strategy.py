@@ -1,6 +1,10 @@
+import fcntl
+import io
 import json
 import math
 import warnings
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +13,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import binrules
+from binrules.cli import main
 from binrules.errors import BinrulesError
 from binrules.evidence.gates import evidence_problems
 from binrules.review.validation_sections import Validation
@@ -139,6 +144,37 @@ def test_the_command(card, rows, cli, tmp_path):
     chosen = json.loads(cli("cutoff", spec, data, *flags).out)["chosen"]
     assert binrules.load(spec).bands[0].below == chosen["cutoff"] != 520
     assert "The trade-off" in (tmp_path / "page.html").read_text()
+
+
+def test_nothing_is_printed_while_the_spec_is_locked(card, rows, here):
+    binrules.save(card, "card.json")
+    rows.assign(bad=rows.bad.fillna(2)).to_csv("rows.csv", index=False)
+
+    class Watching(io.StringIO):
+        def write(self, text):
+            with Path("card.json").open() as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return super().write(text)
+
+    printed = Watching()
+    with redirect_stdout(printed), redirect_stderr(printed), pytest.raises(SystemExit) as ended:
+        main(["cutoff", "card.json", "rows.csv", "--approval-rate", "0.5", "--write"])
+    assert ended.value.code == 0
+    assert all(each in printed.getvalue() for each in ("Warning:", "A cut-off of", "Wrote"))
+
+
+def test_no_rows_have_no_cutoff(card, rows):
+    with pytest.raises(BinrulesError, match="no rows to choose a cut-off on"):
+        binrules.cutoff(card, rows[:0], approval_rate=0.5)
+
+
+def test_a_loss_is_shown_in_full(card, rows):
+    (grid,) = binrules.cutoff(card, rows, gain=0.3, loss=77.7).grids()
+    profit, shown = grid.rows[-1]["profit"], next(e for e in grid.fields if e.key == "profit").show
+    assert profit < -10_000
+    assert profit % 1
+    assert shown(profit) == f"{profit:,.0f}"
+    assert shown(-123.44) == "-123.4"
 
 
 def test_each_groups_treatment_agrees_with_the_rows(card, rows):
