@@ -219,6 +219,14 @@ def likelihood_ratios(left: ArrayLike, right: ArrayLike) -> Floats:
     return ratios
 
 
+def cautious_chi_squares(left: ArrayLike, right: ArrayLike) -> Floats:
+    """Return the lesser of Pearson's statistic and G, for pairs of bins.
+
+    The first overstates a few rows in a rare class, and the second an empty one.
+    """
+    return np.minimum(chi_squares(left, right), likelihood_ratios(left, right))
+
+
 def tidy_counts(counts: Sequence[float]) -> list[float]:
     """Return sums of weights without the noise of adding them: 0.3, not 0.30000000000000004."""
     return [each if each.is_integer() else float(f"{each:.10g}") for each in map(float, counts)]
@@ -226,7 +234,7 @@ def tidy_counts(counts: Sequence[float]) -> list[float]:
 
 def kish(totals: Any, squares: Any) -> Floats:
     """Return the effective number of rows (Kish, 1965) from the sums of weights and of squares."""
-    rows: Floats = totals / np.maximum(squares, np.finfo(np.float64).tiny) * totals
+    rows: Floats = totals / np.maximum(squares, _TINY) * totals
     return rows
 
 

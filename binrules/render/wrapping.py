@@ -5,7 +5,9 @@ import re
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 # What XML can't hold, and what would reverse the text around it.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 # A word, or an interval, which reads badly when split.
 _PHRASE = re.compile(r"[(\[][-+.\w]+, \S+|\S+")

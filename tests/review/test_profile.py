@@ -11,6 +11,7 @@ import pytest
 import binrules
 from binrules.data.synthetic import extract
 from binrules.errors import BinrulesError
+from binrules.review.profile.periods import first_day
 
 pytestmark = pytest.mark.filterwarnings("ignore::binrules.BinrulesWarning")
 
@@ -110,11 +111,39 @@ def test_young_loans_that_are_all_called_good_look_immature():
     assert str(binrules.profile(rows, "bad", date_column="day").immature_from) == "2024-10-01"
 
 
+@pytest.mark.parametrize(
+    ("name", "period", "day"),
+    [
+        ("2024-02-29", "day", "2024-02-29"),
+        ("2025-W01", "week", "2024-12-30"),
+        ("2024-10", "month", "2024-10-01"),
+        ("2024-Q3", "quarter", "2024-07-01"),
+        ("9999", "year", "9999-01-01"),
+    ],
+)
+def test_the_day_on_which_a_period_starts(name, period, day):
+    assert first_day(name, period).isoformat() == day
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_noise_raises_no_alarm(seed):
     found = binrules.profile(noise(1_500, seed), "bad", date_column="day")
     assert found.immature_from is None
     assert not any(each.leak or each.is_unstable for each in found.columns)
+
+
+@pytest.mark.parametrize("infinity", [np.inf, -np.inf])
+def test_a_shift_to_infinity_is_unstable(infinity):
+    rows = noise()
+    rows["ratio"] = np.where(rows.day >= "2024-07-01", infinity, np.arange(len(rows)) % 97)
+    found = binrules.profile(rows, date_column="day").to_frame().set_index("column")
+    assert found.loc["ratio", ["unstable", "psi_period"]].tolist() == [True, "2024-07"]
+
+
+def test_a_page_spells_out_text_that_has_no_utf8(tmp_path):
+    rows = pd.DataFrame({"town": pd.Series(["K\udcf6ln", "Bonn"] * 500, dtype=object)})
+    binrules.profile(rows).save(page := tmp_path / "profile.html")
+    assert r"K\udcf6ln" in page.read_text()
 
 
 def test_rare_values_stay_private(tmp_path):

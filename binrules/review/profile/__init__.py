@@ -194,7 +194,7 @@ def _profile(
     if grouping:
         periods, stability = count_periods(rows, _plain_card(facts), grouping)
         if immature := first_immature(periods):
-            immature_from = first_day(rows, grouping, immature)
+            immature_from = first_day(immature, period)
     columns = [
         ColumnProfile(
             each,

@@ -201,6 +201,7 @@ def _numbers(
         return facts
     ranges = min(_MOST_RANGES, int(amounts.rows) // _FEWEST_ROWS_IN_A_RANGE)
     cuts = quantile_cuts(amounts, ranges) if ranges > 1 else np.empty(0)
+    cuts = cuts[np.isfinite(cuts)]
     feature = {
         "kind": "numeric",
         "bins": [*({"upto": cut} for cut in cuts.tolist()), {}],

@@ -1,6 +1,7 @@
 """Rows and outcomes by period, the periods that look immature, and each column's stability."""
 
 import datetime
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -106,8 +107,7 @@ def _stability(periods: Sequence[str], rows: Floats) -> Stability:
     rows = rows[:, rows.any(axis=0)]
     periods, before, now = periods[1:], rows.cumsum(axis=0)[:-1], rows[1:]
     psi = stats.psi_parts(before.T, now.T).sum(axis=0)
-    # Pearson's statistic overstates a few rows in a rare bin, and the other an empty bin.
-    statistics = np.minimum(stats.chi_squares(before, now), stats.likelihood_ratios(before, now))
+    statistics = stats.cautious_chi_squares(before, now)
     needed = stats.critical_chi_square(_CHANCE / len(periods), max(rows.shape[1] - 1, 1))
     is_real = statistics > needed
     worst = np.where(is_real, psi, 0).argmax() if is_real.any() else statistics.argmax()
@@ -145,11 +145,8 @@ def _is_short(found: float, rows: int, usual: float, part: float, errors: float)
     return bool(found < part * usual * rows - errors * (rows * usual * (1 - usual)) ** 0.5)
 
 
-def first_day(rows: Sample, grouping: Grouping, period: str) -> datetime.date:
-    """Return the day on which a period of these rows starts."""
-    kind = grouping.period or "month"
-    days = rows.days(grouping.by)[0].tolist()
-    day: datetime.date = next(each for each in days if period_label(each, kind) == period)
-    while period_label(earlier := day - datetime.timedelta(1), kind) == period:
-        day = earlier
-    return day
+def first_day(name: str, period: str) -> datetime.date:
+    """Return the day on which the period of this name starts. Names sort in time order."""
+    day = datetime.date.fromordinal
+    days = range(datetime.date(1000, 1, 1).toordinal(), datetime.date.max.toordinal())
+    return day(days.start + bisect_left(days, name, key=lambda at: period_label(day(at), period)))
