@@ -152,7 +152,10 @@ def range_starts(table: ScoreTable, ranges: int) -> NDArray[np.intp]:
 
 def coarsen(table: ScoreTable, ranges: int) -> ScoreTable:
     """Pool the scores into ranges of about equal weight, each under its highest score."""
-    starts = range_starts(table, ranges)
+    return _pooled(table, range_starts(table, ranges))
+
+
+def _pooled(table: ScoreTable, starts: Places) -> ScoreTable:
     return ScoreTable(
         np.maximum.reduceat(table.scores, starts), np.add.reduceat(table.counts, starts)
     )
@@ -175,8 +178,8 @@ def merged(tables: Sequence[ScoreTable]) -> ScoreTable:
 
 def gains(table: ScoreTable, ranges: int = 10) -> list[Gain]:
     """Build the gains table, with the riskiest range first."""
-    lowest = table.scores[range_starts(table, ranges)]
-    coarse = coarsen(table, ranges)
+    starts = range_starts(table, ranges)
+    lowest, coarse = table.scores[starts], _pooled(table, starts)
     shares, rates = coarse.weights / coarse.weights.sum(), coarse.counts[:, 1] / coarse.weights
     columns = np.column_stack(
         [

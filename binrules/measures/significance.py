@@ -7,6 +7,7 @@ so that no scaling of the weights changes a result. scipy is imported only where
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -143,7 +144,7 @@ class EventRate:
     def events(self) -> float:
         return self.observed * self.rows
 
-    @property
+    @cached_property
     def jeffreys(self) -> float:
         """Jeffreys' p-value, which is small when the prediction is too low."""
         from scipy.special import betainc

@@ -30,7 +30,7 @@ from binrules.render.chart import (
     stacked_bars,
 )
 from binrules.render.wrapping import shortened
-from binrules.review.tables.binning import class_names, total_cells, traits
+from binrules.review.tables.binning import class_names, traits
 from binrules.spec import Spec
 from binrules.spec.evidence import Performance
 from binrules.spec.io import as_spec
@@ -40,9 +40,9 @@ if TYPE_CHECKING:
 
 Samples = Sequence[Performance]
 _MOST_BINS_NAMED = 10
+_MOST_CLASSES_NAMED = 8
 # From dark blue to pale green. Each is lighter than the last, so the order shows in grey print.
 _RAMP = np.array([(24, 42, 122), (34, 98, 170), (42, 166, 194), (128, 206, 186), (222, 242, 178)])
-_MOST_CLASSES_NAMED = 8
 
 
 @public
@@ -91,17 +91,11 @@ def bins_chart(binning: Binning) -> Chart | None:
     # A gap parts the outcomes that have no order, such as missing, from the line.
     gaps = sorted(set(range(1, len(rows))) - {at + 1 for at in binning.neighbours})
     line_x, line_y = np.insert([places, rates], gaps, np.nan, axis=1)
-    name = "Mean" if binning.is_loss else "Event rate"
+    name, overall = ("Mean", "Overall mean") if binning.is_loss else ("Event rate", "Overall rate")
     marks: list[Bars | Line] = [
         Bars("Share of rows", places, rows / rows.sum(), PALE),
         Line(name, line_x, line_y, RED, marker="o", marker_size=4, on_right=True),
-        level(
-            "Overall mean" if binning.is_loss else "Overall rate",
-            x,
-            total_cells(binning)["event_rate"],
-            GREY,
-            on_right=True,
-        ),
+        level(overall, x, float(counts[:, 1].sum() / rows.sum()), GREY, on_right=True),
     ]
     by_period = _period_lines(binning, line_x, gaps)
     marks[1:1] = by_period
@@ -174,8 +168,7 @@ def _loss_capture(samples: Samples) -> Chart:
     lines = [_diagonal(1)]
     for sample, look in zip(samples, SERIES, strict=False):
         counts = score_counts(sample)
-        rows = np.append(0, counts.sum(axis=1).cumsum()) / counts.sum()
-        lines.append(Line(sample.sample, rows, metrics.roc(counts)[:, 1], *look))
+        lines.append(Line(sample.sample, _rows_so_far(counts), metrics.roc(counts)[:, 1], *look))
     return _square("Loss capture", lines, "Rows, from the lowest score", "Loss so far")
 
 
@@ -183,7 +176,7 @@ def _ks(samples: Samples) -> Chart:
     lines = []
     for sample, look in zip(samples, SERIES, strict=False):
         counts = score_counts(sample)
-        rows = np.append(0, counts.sum(axis=1).cumsum()) / counts.sum()
+        rows = _rows_so_far(counts)
         curves, widest = metrics.roc(counts), stats.ks_parts(counts).argmax() + 1
         lines += [
             Line(f"{sample.sample}, KS {sample.ks:.3f}", rows, curves[:, 0], *look),
@@ -192,6 +185,11 @@ def _ks(samples: Samples) -> Chart:
         ]
     titles = "Rows, from the lowest score", "Bads (upper) and goods so far"
     return _square("KS curve", lines, *titles)
+
+
+def _rows_so_far(counts: Floats) -> Floats:
+    """Give the share of all rows below each edge of the ranges."""
+    return np.append(0, counts.sum(axis=1).cumsum() / counts.sum())
 
 
 def _calibration(samples: Samples, caption: str) -> Chart:
@@ -230,7 +228,7 @@ def _distribution(samples: Samples) -> Chart:
     return Chart(caption, marks, Axis("Score"), y)
 
 
-def _edges(sample: Performance) -> stats.Floats:
+def _edges(sample: Performance) -> Floats:
     """Give the edges of the ranges. The two open ones are twice as wide as their neighbours."""
     cuts = np.array([cell.upto for cell in sample.scores[:-1]] or [sample.mean_score], np.float64)
     widths = np.diff(cuts) if len(cuts) > 1 else np.ones(1)

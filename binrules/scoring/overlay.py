@@ -20,10 +20,7 @@ Pair = tuple[Outcome, Outcome]
 
 @dataclass(frozen=True)
 class Interval:
-    """An interval is a range of numbers. An end that is None is unbounded, and takes in infinity.
-
-    An end that is None is unbounded, and takes in infinity.
-    """
+    """A range of numbers. An end that is None is unbounded, and takes in infinity."""
 
     low: float | None
     high: float | None
@@ -33,7 +30,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Values:
-    """These are some values of one column. With `all_but`, they include all outside that list.
+    """Some values of one column. With `all_but`, they include all outside that list.
 
     `padded` stands for each of those texts with any spaces around it.
     """
@@ -174,10 +171,7 @@ def _inside(interval: Interval) -> float:
 
 
 def _gather(column: str, atoms: list[Any], every_atom: Sequence[Any]) -> Values:
-    """Join atoms: intervals in order, categories, `...` for unlisted values, and None for missing.
-
-    Atoms are intervals in order, categories, `...` for unlisted values, and None for missing.
-    """
+    """Join atoms: ascending intervals, categories, `...` for the unlisted and None for missing."""
     intervals: list[Interval] = []
     for atom in (each for each in atoms if isinstance(each, Interval)):
         last = intervals[-1] if intervals else None

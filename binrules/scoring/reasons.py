@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binrules.rules import Card, FeatureRules
-from binrules.scoring.columns import Texts
+from binrules.scoring.columns import Texts, blocks
 from binrules.scoring.matching import Positions, look_up
 
 Keys = NDArray[np.int64]
@@ -48,8 +48,7 @@ class Ranking:
 
         This is one step of an insertion sort on every row, by blocks that stay in the cache.
         """
-        for start in range(0, len(self._lowest[0]), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
+        for block in blocks(len(self._lowest[0]), _BLOCK_ROWS):
             keys = table[block] if leaves is None else look_up(table, leaves[block])
             for held in (each[block] for each in self._lowest):
                 displaced = np.maximum(held, keys)

@@ -18,7 +18,7 @@ Decision = tuple[str | None, str | None]
 
 @dataclass(frozen=True)
 class DecisionChange:
-    """This counts the rows that go from one decision, or one rule behind it, to another."""
+    """The rows that go from one decision, or one rule behind it, to another."""
 
     old_decision: str | None
     old_code: str | None
@@ -30,7 +30,7 @@ class DecisionChange:
 
 @dataclass(frozen=True)
 class SegmentChange:
-    """This counts the rows that go from one segment to another."""
+    """The rows that go from one segment to another."""
 
     old_segment: str
     new_segment: str
@@ -40,7 +40,7 @@ class SegmentChange:
 
 @dataclass(frozen=True)
 class GradeMove:
-    """This counts the rows that have one grade before and one after, which may be the same."""
+    """The rows that have one grade before and one after, which may be the same."""
 
     old_grade: str
     new_grade: str

@@ -37,7 +37,7 @@ _MOST_RANGES_EACH_WAY = 5
 
 @dataclass(frozen=True)
 class ScoreChange:
-    """This counts the rows whose score changed by `lowest` to `highest` points."""
+    """The rows whose score changed by `lowest` to `highest` points."""
 
     lowest: float
     highest: float

@@ -35,7 +35,7 @@ class Shift:
 
 @dataclass(frozen=True)
 class FeatureDiff:
-    """This holds the shifts of a feature. One that was retyped counts as removed and added."""
+    """The shifts of a feature. One that was retyped counts as removed and added."""
 
     name: str
     shifts: list[Shift]

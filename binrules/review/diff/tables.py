@@ -149,9 +149,6 @@ def _summary(diff: Comparison) -> Grid:
         for name, rows in _rows_that_change(impact).items():
             lines[name] = f"{count(rows)} ({share(rows / impact.rows)})"
         if scores := impact.scores:
-            lines["Change score"] = (
-                f"{count(scores.changed)} ({share(scores.changed / impact.rows)})"
-            )
             lines["Mean score change"] = f"{scores.mean_change:+z.2f}"
     notes = [f"Stale in the new spec: {each}" for each in stale_evidence(diff.new)]
     return facts(headline(diff), lines, notes)
@@ -187,7 +184,8 @@ def _rows_that_change(impact: "Impact") -> dict[str, float]:
         found["Change segment"] = sum(each.rows for each in impact.segments)
     if impact.grades is not None:
         found["Change grade"] = sum(e.rows for e in impact.grades if e.old_grade != e.new_grade)
-    return found | {"Change bin": impact.moved}
+    found["Change bin"] = impact.moved
+    return found | ({"Change score": impact.scores.changed} if impact.scores else {})
 
 
 def changes(diff: Comparison, *, are_decisions: bool) -> Grid:

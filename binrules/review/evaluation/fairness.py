@@ -80,10 +80,8 @@ def measure_fairness(
     """Compare the groups in a column. The cut-off is by default where the highest band starts."""
     card, column = yardstick.card, grouping.by
     found = rows.breakdown(card, grouping)
-    whole, places = (
-        found.whole,
-        {name: at for at, name in enumerate(found.groups) if found.rows[at]},
-    )
+    whole = found.whole
+    places = {name: at for at, name in enumerate(found.groups) if found.rows[at]}
     tables = {}
     for name, at in places.items():
         own = whole.groups == at

@@ -1,7 +1,7 @@
 """The tests of a sample as a whole, and the few plain words in which each says what it found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,19 +37,25 @@ def ranking_tests(table: ScoreTable, gini: Estimate, development: Development | 
     """Test Gini against the development sample's, as the ECB does, if there is one to test by."""
     if development is None:
         return []
-    shortfall = development.shortfall(gini)
-    then = f"{development.sample.sample}'s {development.gini.value:z.3f}"
+    test = development_test("Gini", development.gini.value, table, gini, development)
+    return [replace(test, passed=None, finding=_TOO_FEW) if _has_too_few(table) else test]
+
+
+def development_test(
+    measure: str, stored: float, table: ScoreTable, ranking: Estimate, development: Development
+) -> Test:
+    """Test a table's Gini or Somers' D against development's, whose `measure` was `stored`."""
+    shortfall = development.shortfall(ranking)
+    then = f"{development.sample.sample}'s {stored:z.3f}"
     passed: bool | None = None
-    if _has_too_few(table):
-        finding = _TOO_FEW
-    elif shortfall.p_below_zero >= LEVEL:
+    if shortfall.p_below_zero >= LEVEL:
         passed, finding = True, f"In line with the {then}, or above"
     elif _ranks_worse(table, development):
         passed, finding = False, f"Ranks worse than the {then}"
     else:
         finding = f"Below the {then}, but that figure was itself too unsure to tell"
-    title = "Gini against development"
-    return [Test("development", title, shortfall.z, shortfall.p_below_zero, passed, finding)]
+    title = f"{measure} against development"
+    return Test("development", title, shortfall.z, shortfall.p_below_zero, passed, finding)
 
 
 def _has_too_few(table: ScoreTable) -> bool:

@@ -15,16 +15,15 @@ from binrules.measures.significance import FEWEST_ROWS, LEVEL
 from binrules.render.grid import P_VALUE, ROWS, SAMPLE, SHARE, Field, Grid, filled
 from binrules.render.result import Result, Tables
 from binrules.review.evaluation import tables
-from binrules.review.evaluation.findings import Test
+from binrules.review.evaluation.findings import Test, development_test
 from binrules.review.evaluation.grading import GradeKind, Grading
 from binrules.review.tables.means import ESTIMATE, GAUC, MAE, MEAN, R2, RMSE
 from binrules.rules import Card
 from binrules.scoring import probability
 
-_FINDING = Field("finding", "Finding")
 _FOR_PROGRAMS = [Field(key, "") for key in ("mean_score", "somers_d", "gauc_low", "gauc_high")]
 _ACCURACY = [MEAN, ESTIMATE, R2, RMSE, MAE, GAUC, *_FOR_PROGRAMS]
-_T_TEST = [Field("t", "t", "ratio", detail=True), P_VALUE, _FINDING]
+_T_TEST = [Field("t", "t", "ratio", detail=True), P_VALUE, tables.FINDING]
 
 
 @dataclass(frozen=True, repr=False)
@@ -132,18 +131,9 @@ class LossYardstick:
             title, finding = "t-test of loss less estimate", figures.finding or ""
             tests.append(Test("t_test", title, figures.t, p_value, p_value >= LEVEL, finding))
         if self.development and sample in ("data", "test"):
-            shortfall = self.development.shortfall(loss_measures.somers_d(table.loss_table))
-            gauc = loss_measures.generalised_auc(self.development.gini).value
-            then = f"{self.development.sample.sample}'s {gauc:.3f}"
-            passed: bool | None = None
-            if shortfall.p_below_zero >= LEVEL:
-                passed, finding = True, f"In line with the {then}, or above"
-            elif self.development.p_of_worse_ranking(table) < LEVEL:
-                passed, finding = False, f"Ranks worse than the {then}"
-            else:
-                finding = f"Below the {then}, but that figure was itself too unsure to tell"
-            title, p_value = "gAUC against development", shortfall.p_below_zero
-            tests.append(Test("development", title, shortfall.z, p_value, passed, finding))
+            stored = loss_measures.generalised_auc(self.development.gini).value
+            ranking = loss_measures.somers_d(table.loss_table)
+            tests.append(development_test("gAUC", stored, table, ranking, self.development))
         return tests
 
 

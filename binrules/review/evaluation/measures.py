@@ -1,7 +1,8 @@
 """Everything that an evaluation measures on one sample, from its count tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 from binrules.evidence.development import Development
 from binrules.measures import metrics, significance
@@ -149,6 +150,7 @@ class Yardstick:
         rate = None if pds is None else significance.event_rate(table, pds)
         gini = significance.gini(table) if table.has_both_classes else None
         low, high = gini.interval(-1, 1) if gini else (None, None)
+        shortfall = baseline.shortfall(gini) if gini and baseline else None
         return Group(
             group=name,
             rows=rows,
@@ -162,9 +164,7 @@ class Yardstick:
             gini_low=low,
             gini_high=high,
             ks=metrics.ks(table.counts) if gini else None,
-            development_p_value=baseline.shortfall(gini).p_below_zero
-            if gini and baseline
-            else None,
+            development_p_value=shortfall.p_below_zero if shortfall else None,
             finding=findings.group_finding(table, rate, baseline),
         )
 
@@ -187,18 +187,20 @@ class Yardstick:
             self.grading.names, counts.tolist(), rates, strict=True
         ):
             rows = goods + bads
-            grade = Grade(name, rows, rows / total, bads, event_rate=ratio(bads, rows))
-            if rate:
-                grade = replace(
-                    grade,
-                    effective_rows=rate.rows,
-                    pd=rate.predicted,
-                    jeffreys=rate.jeffreys,
-                    binomial=rate.binomial(self.correlation),
-                    finding=findings.rate_finding(rate),
-                )
-            grades.append(grade)
+            tested = self._test_pd(rate) if rate else {}
+            grades.append(
+                Grade(name, rows, rows / total, bads, event_rate=ratio(bads, rows), **tested)
+            )
         return grades
+
+    def _test_pd(self, rate: EventRate) -> dict[str, Any]:
+        return {
+            "effective_rows": rate.rows,
+            "pd": rate.predicted,
+            "jeffreys": rate.jeffreys,
+            "binomial": rate.binomial(self.correlation),
+            "finding": findings.rate_finding(rate),
+        }
 
 
 def _event_rate(table: ScoreTable) -> float:

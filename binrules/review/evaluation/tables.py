@@ -32,7 +32,7 @@ _PREDICTED_RATE = replace(PREDICTED, key="predicted_rate")
 _GINI_INTERVAL = Field("gini_interval", "95% interval", "exact")
 _GINI_ENDS = [Field("gini_low", ""), Field("gini_high", "")]
 _JEFFREYS = Field("jeffreys", "Jeffreys", "p")
-_FINDING = Field("finding", "Finding")
+FINDING = Field("finding", "Finding")
 _PERFORMANCE = [
     SAMPLE,
     ROWS,
@@ -54,7 +54,7 @@ _TESTS = [
     Field("statistic", "Value", "ratio"),
     P_VALUE,
     Field("passed", ""),
-    _FINDING,
+    FINDING,
 ]
 _GRADES = [
     ROWS,
@@ -65,7 +65,7 @@ _GRADES = [
     Field("pd", "PD", "rate"),
     _JEFFREYS,
     Field("binomial", "Binomial", "p"),
-    _FINDING,
+    FINDING,
 ]
 _GROUPS = [
     Field("group", "Group"),
@@ -81,7 +81,7 @@ _GROUPS = [
     *_GINI_ENDS,
     replace(KS, detail=True),
     Field("development_p_value", "p against development", "p", detail=True),
-    _FINDING,
+    FINDING,
 ]
 _CONFUSION = [
     SAMPLE,

@@ -8,16 +8,17 @@ from functools import cached_property
 import numpy as np
 
 from binrules.data.counts.samples import Grouping, Sample
+from binrules.data.counts.tally import Tally
 from binrules.data.coverage import Coverage
 from binrules.data.open import OpenData
-from binrules.evidence.binning import known_binnings
+from binrules.evidence.binning import Binning, known_binnings
 from binrules.evidence.development import Development, stored_table
 from binrules.evidence.fitted_rows import fitted_split, role_of
 from binrules.evidence.performance import as_evidence
 from binrules.evidence.score_ranges import measured_samples, score_deciles
-from binrules.measures import metrics, significance
+from binrules.measures import metrics
 from binrules.measures.metrics import ScoreTable
-from binrules.measures.stats import Floats
+from binrules.measures.stats import Floats, kish
 from binrules.review.monitor.findings import (
     FALSE_ALARMS,
     Chance,
@@ -141,19 +142,19 @@ def compare(scope: Scope, grouping: Grouping | None, limits: Limits) -> list[Gro
     def in_each_group(by_outcome: Floats) -> Floats:
         return np.concatenate([by_outcome.sum(axis=0, keepdims=True), by_outcome[places]])
 
-    features = []
-    if spec.segments:  # The card's first feature then stands for the segment.
-        features.append(_mix_findings(spec, in_each_group(first), row_weights, limits, chance))
-    for binning, tally in (
-        () if spec.segments else zip(known_binnings(spec), found.bins, strict=True)
-    ):
+    def feature_findings(binning: Binning, tally: Tally) -> list[Finding]:
         now = in_each_group(tally.by_outcome)
         missing, unseen = totals(tally.missing), totals(tally.unlisted)
         findings = examine_feature(binning, now, row_weights, missing, unseen, limits, chance)
         # Such a feature has one value in each group, which is no drift.
         if any(value.name == by for value in binning.rules.values):
             findings[1:] = [Finding(each.name, each.spread, limits) for each in findings[1:]]
-        features.append(findings)
+        return findings
+
+    if spec.segments:  # The card's first feature then stands for the segment.
+        features = [_mix_findings(spec, in_each_group(first), row_weights, limits, chance)]
+    else:
+        features = list(map(feature_findings, known_binnings(spec), found.bins))
     scores: Sequence[Finding | None] = [None] * len(names)
     if tables:
         scores = findings = list(_score_findings(spec, tables, row_weights, limits, chance))
@@ -185,7 +186,7 @@ def _chance(
     spec: Spec, tables: Sequence[ScoreTable], rows: Sequence[int], levels: Sequence[float]
 ) -> Chance:
     """Settle the tests of drift, of which a feature has up to three and the score has one."""
-    training = _training(spec)
+    training = training_performance(spec)
     tests = 3 * len(spec.features) + bool(spec.segments) + 1
     return Chance(
         _effective_rows(stored_table(training)) if training else math.inf,
@@ -195,11 +196,10 @@ def _chance(
 
 
 def _effective_rows(table: ScoreTable) -> float:
-    sums = (each.sum(keepdims=True) for each in (table.counts, table.squares))
-    return float(significance.effective_rows(ScoreTable(np.zeros(1), *sums))[0])
+    return float(kish(table.counts.sum(), table.squares.sum()))
 
 
-def _training(spec: Spec) -> Performance | None:
+def training_performance(spec: Spec) -> Performance | None:
     """Give the training data's performance, if it has the score's distribution."""
     return next((e for e in measured_samples(spec) if e.sample == "training" and e.scores), None)
 
@@ -209,7 +209,7 @@ def _score_findings(
 ) -> Iterator[Finding]:
     card = lower(spec)
     over_deciles: Sequence[Spread | None] = [None] * len(tables)
-    if training := _training(spec):
+    if training := training_performance(spec):
         over_deciles = _score_spreads(training, tables, row_weights, chance)
     for table, spread in zip(tables, over_deciles, strict=True):
         finding = examine_score(table, spread, limits)
@@ -243,9 +243,7 @@ def _outcomes(
 ) -> list[Outcomes]:
     """Choose the goods and bads of all rows and of each group: in the fit's data, the holdout's."""
     spec, data, rows = scope.spec, scope.data, scope.data.every_row()
-    split = None
-    if rows.totals[:2].all():
-        split = fitted_split(data.spec, data, int(rows.class_rows[:2].sum()))
+    split = fitted_split(data.spec, data, int(rows.class_rows[:2].sum()))
     if split is None:
         role = role_of(spec, scope.rows, tables[0].labelled)
         return [Outcomes(table.labelled, role) for table in tables]

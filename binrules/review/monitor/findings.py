@@ -10,6 +10,7 @@ import numpy as np
 from binrules.evidence.binning import Binning, event_rates
 from binrules.measures import metrics, stats
 from binrules.measures.metrics import ScoreTable
+from binrules.measures.significance import LEVEL
 from binrules.measures.stats import Floats
 from binrules.render.grid import SHARE, ratio
 from binrules.review.monitor.limits import WATCH_PSI, Limits, exceeds
@@ -17,7 +18,6 @@ from binrules.rules import MISSING_ID, OTHER_ID
 from binrules.spec.fields import plain_number
 
 SCORE = "(score)"
-SIGNIFICANT = 0.05
 # From this many rows on, a limit that the user chose is kept to the letter, with no test.
 FEW_ROWS = 1_000
 # The chance of a false alarm in a whole run, for each of drift, ranking and calibration.
@@ -31,7 +31,7 @@ percent = SHARE.show
 
 @dataclass(frozen=True)
 class Chance:
-    """This holds what a test of drift rests on: the effective rows of each side, and its level.
+    """What a test of drift rests on: the effective rows of each side, and its level.
 
     `training_rows` is infinite where the spec knows only their plain number.
     """
@@ -63,10 +63,8 @@ class Spread:
     def is_chance(self, shares: Floats) -> bool:
         """Say whether chance could give these shares, which are bins × (before, now)."""
         before, now = (shares[shares.any(axis=1)] * self.sizes).T
-        apart, also_apart, together = stats.log_likelihoods([before, now, before + now])
-        # Pearson's statistic overstates a few rows in a rare bin, and the other an empty bin.
-        statistic = min(float(stats.chi_squares(before, now)), 2 * (apart + also_apart - together))
-        return bool(stats.p_values(max(statistic, 0), len(now) - 1) > self.level)
+        statistic = max(float(stats.cautious_chi_squares(before, now)), 0)
+        return bool(stats.p_values(statistic, len(now) - 1) > self.level)
 
     def moved(self) -> list[int]:
         """List the bins that explain most of the PSI, the greatest first."""
@@ -212,17 +210,12 @@ def examine_feature(
     for finding, spread in zip(findings, groups, strict=True):
         finding.measure_psi(spread)
     totals, evidence = now.reshape(len(now), -1).sum(axis=1), binning.feature.evidence
-    own = dict(
-        zip(
-            (each.id for each in binning.rules.outcomes),
-            groups[0].shares[:, 0].tolist(),
-            strict=True,
-        )
-    )
-    before = own.get(MISSING_ID, evidence.missing_share if evidence else None)
+    ids = [each.id for each in binning.rules.outcomes]
+    in_training = dict(zip(ids, groups[0].shares[:, 0].tolist(), strict=True))
+    before = in_training.get(MISSING_ID, evidence.missing_share if evidence else None)
     _measure_share(findings, "missing", before, missing / totals)
     if binning.feature.kind == "categorical":
-        before = own.get(OTHER_ID, evidence.other_share if evidence else None)
+        before = in_training.get(OTHER_ID, evidence.other_share if evidence else None)
         _measure_share(findings, "unseen", before, unseen / totals)
     if binning.rules.outcomes[0].points is not None:
         _measure_points(findings, binning, groups)
@@ -269,16 +262,9 @@ def _measure_outcomes(
     gaps = stats.ks_parts(outcomes).max(axis=0).tolist()
     _list_reversals(findings, binning, outcomes, row_weights)
     for finding, iv, ks in zip(findings, ivs, gaps, strict=True):
-        pairs = [
-            (row["left"], row["right"]) for row in finding.reversals if row["p_value"] < SIGNIFICANT
-        ]
+        pairs = [(row["left"], row["right"]) for row in finding.reversals if row["p_value"] < LEVEL]
         count = len(pairs)
-        finding.figures |= {
-            "iv": iv,
-            "ks": ks,
-            "training_iv": binning.iv,
-            "reversals": count,
-        }
+        finding.figures |= {"iv": iv, "ks": ks, "training_iv": binning.iv, "reversals": count}
         if finding.passes("reversals", count):
             bins = list(dict.fromkeys(label for pair in pairs for label in pair))
             detail = "; ".join(f"{left} and {right}" for left, right in pairs)

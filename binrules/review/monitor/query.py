@@ -8,9 +8,10 @@ import numpy as np
 from binrules.data.population import Condition, monitored_conditions, reading_too
 from binrules.errors import BinrulesError, hint
 from binrules.evidence.binning import known_binnings
-from binrules.evidence.score_ranges import measured_samples, score_deciles
+from binrules.evidence.score_ranges import score_deciles
 from binrules.measures.stats import Floats
 from binrules.review.monitor import require_counts, require_dates
+from binrules.review.monitor.comparison import training_performance
 from binrules.review.monitor.findings import SCORE
 from binrules.review.tables.performance import range_labels
 from binrules.rules import AtMost, Card, lower, outputs
@@ -46,7 +47,7 @@ _OF_THE_POPULATION = "Only rows of the fit's population are counted, of any date
 
 @dataclass(frozen=True)
 class _Watched:
-    """This is a feature, or the score, whose bins the query counts.
+    """A feature, or the score, whose bins the query counts.
 
     `case` gives a row one of the `ids`, and `rows` are those of training.
     """
@@ -187,7 +188,7 @@ def _period(speller: Speller, by: str | None, period: str | None) -> str | None:
 
 
 def _scores(spec: Spec, speller: Speller) -> _Watched | None:
-    training = next((each for each in measured_samples(spec) if each.sample == "training"), None)
+    training = training_performance(spec)
     if training is None or len(training.scores) < 2:
         return None
     deciles = score_deciles(training)

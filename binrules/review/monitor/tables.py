@@ -8,6 +8,7 @@ from typing import Any
 from binrules.data.coverage import coverage_grid
 from binrules.errors import counted, listing
 from binrules.evidence.fitted_rows import POOLED
+from binrules.measures.significance import LEVEL
 from binrules.render.grid import (
     BIN,
     FEATURE,
@@ -29,7 +30,7 @@ from binrules.render.grid import (
     warning,
 )
 from binrules.review.monitor.comparison import Comparison, Group
-from binrules.review.monitor.findings import SIGNIFICANT, Finding
+from binrules.review.monitor.findings import Finding
 from binrules.review.monitor.limits import WATCH_PSI
 from binrules.review.tables.means import GAUC, R2, RMSE, in_means
 from binrules.review.tables.performance import performance
@@ -213,7 +214,7 @@ def features(group: Group) -> Grid:
         shift = sum(shifts)
         notes.append(f"Points: what the drift adds to the mean score, {shift:+z.2f} in all.")
     if "reversals" in rows[0]:
-        notes.append(f"Rev.: trend reversals with p < {SIGNIFICANT}.")
+        notes.append(f"Rev.: trend reversals with p < {LEVEL}.")
     fields = filled([FEATURE, *_FEATURE_FIELDS], rows)
     return in_means(Grid("Features", fields, rows, notes=[" ".join(notes)]), group.is_loss)
 

@@ -87,9 +87,9 @@ class Part:
             yield scope, np.where(found == number, 0, -np.inf)
 
     def best(self, given: Given) -> tuple[Floats, NDArray[np.bool_], NDArray[Any]]:
-        """Return the most points by number of changes and kind of row, and each row's kind.
+        """Return the most points, whether each lever moves to gain them, and each row's kind.
 
-        Between those is whether each lever moves, by lever, number of changes and kind.
+        The last two axes of the points and of the moves are the number of changes and the kind.
         """
         kinds = self._kinds(given)
         examples = np.zeros(int(kinds.max()) + 1, np.intp)

@@ -27,6 +27,7 @@ from binrules.review.recourse.search import (
 )
 from binrules.rules import Card, Derived, FeatureRules
 from binrules.scoring import Column, Texts, leaf_table, locate, read_value
+from binrules.scoring.columns import blocks
 from binrules.scoring.values import Computed
 from binrules.spec.fields import plain_number
 
@@ -149,8 +150,7 @@ class _Search:
 
             return Gains((), points.take(kinds[block], axis=1), trace)
 
-        for start in range(0, given.rows, ROWS_AT_A_TIME):
-            block = slice(start, start + ROWS_AT_A_TIME)
+        for block in blocks(given.rows, ROWS_AT_A_TIME):
             whole = best_of_all([gains(at, block) for at in range(len(bests))])
             needed = self.lowest - fixed[block]
             counts[block] = _first(whole.best >= needed - self.error)
@@ -214,10 +214,9 @@ class _Search:
         changes: list[list[Change]] = [[] for _ in scores]
         for feature in self.card.features:
             was, now = (locate(feature.tree, each) for each in (before, after))
-            rows = np.flatnonzero(np.not_equal(*leaf_table(feature, "position")[[was, now],]))
-            for row, *leaves in zip(
-                *(e.tolist() for e in (rows, was[rows], now[rows])), strict=True
-            ):
+            outcomes = leaf_table(feature, "position")
+            rows = np.flatnonzero(outcomes[was] != outcomes[now])
+            for row, *leaves in np.column_stack([rows, was[rows], now[rows]]).tolist():
                 changes[row].append(change(feature, *leaves))
         return [
             (plain_number(score), tuple(sorted(own, key=lambda each: -each.gain)), tuple(causes))

@@ -127,7 +127,7 @@ def traits(binning: Binning) -> str:
     words: list[str] = [binning.feature.kind]
     if evidence and evidence.trend not in (None, "none") and not binning.is_stale:
         words.append(f"{evidence.trend} {'mean' if binning.is_loss else 'event rate'}")
-    if (r2 := total_cells(binning).get("r2")) is not None:
+    if (r2 := _r2(binning)) is not None:
         words.append(f"{R2.heading} {r2:.3f}")
     elif binning.known.binary_counts is not None:
         words.append(f"IV {binning.iv:.3f} ({strength(binning.iv)})")
@@ -152,10 +152,16 @@ def total_cells(binning: Binning) -> dict[str, Any]:
         return {}
     cells = count_cells(binning.counts.sum(axis=0), binning.counts.sum())
     if binning.known.binary_counts is not None:
-        cells |= {"iv": binning.iv, "ks": binning.ks, "strength": strength(binning.iv)}
-    if binning.training and binning.training.variance:
-        cells["r2"] = float(losses.explained(binning.counts, binning.training.variance).sum())
-    return cells
+        iv = binning.iv
+        cells |= {"iv": iv, "ks": binning.ks, "strength": strength(iv)}
+    return cells if (r2 := _r2(binning)) is None else cells | {"r2": r2}
+
+
+def _r2(binning: Binning) -> float | None:
+    """Return the share of a loss's variance that the bins explain."""
+    if binning.counts is None or not (binning.training and binning.training.variance):
+        return None
+    return float(losses.explained(binning.counts, binning.training.variance).sum())
 
 
 def count_cells(counts: stats.Floats, all_rows: float) -> dict[str, Any]:

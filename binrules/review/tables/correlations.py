@@ -63,7 +63,7 @@ def _pairs(card: Card, rows: Sample, seed: int) -> list[tuple[str, str, float]]:
     features = card.features
     found = rows.outcome_rows(features, seed)
     terms = list(map(_points_term, features, found.positions))
-    signs = np.where(found.labels.codes == 0, np.int8(1), np.int8(-1))
+    signs = 1 - 2 * found.labels.codes
     with one_blas_thread():
         covariances = Design(terms, signs, found.labels.weights).covariance
     spreads = np.sqrt(covariances.diagonal())

@@ -71,7 +71,7 @@ def segments(spec: Spec) -> Grid:
     rows = []
     for segment in spec.segments:
         card = cards[segment.name]
-        row = {key.key: getattr(segment, key.key) for key in _REMARKS} | {
+        row = {each.key: getattr(segment, each.key) for each in _REMARKS} | {
             "segment": segment.name,
             "when": segment.when or "otherwise",
             "features": len(segment.features),
