@@ -15,7 +15,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # Below this, handing the GIL back and forth costs more than the second core gains.
-_FEWEST_ROWS = 50_000
+_FEWEST_ROWS = 2**16
+# The `rows` of items that are each enough work for a thread, such as blocks of a file.
+MANY_ROWS = 10**9
 MOST_THREADS = 8
 # Handing over a task can cost more than the work on a column, so a wide table goes in groups.
 _MOST_TASKS = 128

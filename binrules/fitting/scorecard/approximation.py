@@ -21,17 +21,29 @@ class Approximation:
 
     log_likelihood = -np.inf
 
-    def __init__(self, terms: Sequence[int], information: Floats, linear: Floats) -> None:
+    def __init__(self, terms: Sequence[int], matrix: Floats, inside: Sequence[int] = ()) -> None:
         self.places = {term: at for at, term in enumerate(terms, 1)}
-        self.matrix = np.block([[information, linear[:, None]], [linear, 0]])
-        self.inside: list[int] = []
+        self.matrix, self.inside = matrix, list(inside)
         self._gains: dict[int, float] | None = None
-        sweep(self.matrix, 0)
+
+    @classmethod
+    def _empty(cls, terms: Sequence[int], information: Floats, linear: Floats) -> Self:
+        matrix = np.block([[information, linear[:, None]], [linear, 0]])
+        sweep(matrix, 0)
+        return cls(terms, matrix)
 
     @classmethod
     def of(cls, model: Regression) -> Self:
-        """Approximate the likelihood of a regression's own terms."""
-        return cls(model.kept, model.information, model.information @ model.coefficients)
+        """Approximate the likelihood of a regression's own terms, with none inside."""
+        return cls._empty(model.kept, model.information, model.information @ model.coefficients)
+
+    @classmethod
+    def solved(cls, model: Regression) -> Self:
+        """Approximate it with all of them inside."""
+        found = model.coefficients
+        explained = found @ model.information @ found
+        matrix = np.block([[-model.covariance, found[:, None]], [found, -explained]])
+        return cls(model.kept, matrix, model.kept)
 
     @classmethod
     def near(cls, model: Regression, design: Design, terms: Sequence[int]) -> Self:
@@ -39,7 +51,8 @@ class Approximation:
         point = model.spread_over(terms)
         here = design.only(terms).likelihood(point)
         ridge = np.diag((np.arange(len(point)) > 0) * RIDGE * model.separated)
-        found = cls(terms, here.information + ridge, here.information @ point + here.gradient)
+        linear = here.information @ point + here.gradient
+        found = cls._empty(terms, here.information + ridge, linear)
         found.log_likelihood = here.value
         return found
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from binrules.fitting.scorecard.terms import Counted, Term, Widened, packed
 from binrules.measures.losses import squared_errors
 from binrules.measures.stats import Floats
-from binrules.parallel import MOST_THREADS, map_columns
+from binrules.parallel import MANY_ROWS, MOST_THREADS, map_columns
 from binrules.scoring.joint import most_outcomes_for
 
 # The table of two terms this large still stays in cache.
@@ -202,6 +202,7 @@ class Design:
         """Add up each result of the work on each block, in an order that no thread can change."""
         rows = len(self.signs)
         count = math.ceil(rows / columns.block_rows)
+        count += count % 2 if count > 1 else 0  # An odd one would leave a core idle.
         # Even lengths let `Term.spell` take two rows at once.
         starts = [rows // 2 * at // count * 2 for at in range(count)]
         blocks = list(map(slice, starts, [*starts[1:], rows]))
@@ -209,8 +210,10 @@ class Design:
         def work_through(share: list[slice]) -> Any:
             return _added(work(columns.read(block), block) for block in share)
 
+        if count == 1:
+            return list(work_through(blocks))
         shares = (blocks[at::MOST_THREADS] for at in range(min(count, MOST_THREADS)))
-        return _added(map_columns(work_through, shares, rows))
+        return _added(map_columns(work_through, shares, MANY_ROWS))
 
 
 def _columns_of(terms: Sequence[Term]) -> Widened | Counted:

@@ -41,8 +41,13 @@ class Regression:
     separated: bool
 
     @cached_property
+    def covariance(self) -> Floats:
+        """The covariance of the coefficients."""
+        return np.asarray(np.linalg.inv(self.information), np.float64)
+
+    @property
     def std_errors(self) -> Floats:
-        errors: Floats = np.sqrt(np.linalg.inv(self.information).diagonal())
+        errors: Floats = np.sqrt(self.covariance.diagonal())
         return errors
 
     @property

@@ -9,7 +9,7 @@ from binrules.errors import listing
 from binrules.evidence.binning import Binning
 from binrules.fitting.binning.constraints import Constraints
 from binrules.fitting.binning.options import BinOptions
-from binrules.fitting.scorecard.approximation import Approximation, sweep, sweep_in
+from binrules.fitting.scorecard.approximation import Approximation, sweep
 from binrules.fitting.scorecard.design import Design
 from binrules.fitting.scorecard.logistic import Regression, regress
 from binrules.fitting.scorecard.options import CardOptions
@@ -107,16 +107,16 @@ def redundancies(
             whitening[size, : size + 1] = np.append(-slopes, 1) / np.sqrt(unexplained)
             kept.append(at)
 
-    swept = correlation
-    sweep_in(swept, kept)
+    whitening = whitening[: len(kept), : len(kept)]
+    swept = -whitening.T.dot(whitening)  # Minus the inverse, as when all are swept in.
     # Weakest first, so that of two equal VIFs the weaker feature goes.
-    optional = [at for at in reversed(kept) if at not in forced]
+    optional = [place for place, at in enumerate(kept) if at not in forced][::-1]
     while optional and options.max_vif:
         inflation = -swept.diagonal()[optional].round(_DECIMALS)
         if inflation.max() <= max(options.max_vif, 1):
             break
         worst = optional.pop(inflation.argmax())
-        reasons[worst] = f"VIF {inflation.max():.2f} is above max_vif {options.max_vif}"
+        reasons[kept[worst]] = f"VIF {inflation.max():.2f} is above max_vif {options.max_vif}"
         sweep(swept, worst)
     return reasons
 
@@ -145,19 +145,19 @@ def stepwise(
     """Add features by the score test and remove them by Wald's. `full` was fitted on them all."""
     needed, model = critical_chi_square(p_value), full
     grows = direction in ("forward", "both")
-
-    def around(fitted: Regression) -> Approximation:
-        if grows and fitted.kept != candidates:
-            return Approximation.near(fitted, design, candidates)
-        return Approximation.of(fitted)  # Nothing can enter, so it holds all that is needed.
-
-    if grows and (chosen := _sure_to_enter(around(full), forced, needed)) != full.kept:
-        model = regress(design, chosen, full)
+    if grows:
+        is_whole = full.kept == candidates
+        empty = Approximation.of(full) if is_whole else Approximation.near(full, design, candidates)
+        if (chosen := _sure_to_enter(empty, forced, needed)) != full.kept:
+            model = regress(design, chosen, full)
     seen = []
     while model.kept not in seen:
         seen.append(model.kept)
-        nearby = around(model)
-        nearby.move(*model.kept)
+        if grows and model.kept != candidates:
+            nearby = Approximation.near(model, design, candidates)
+            nearby.move(*model.kept)
+        else:  # Nothing can enter, so the regression holds all that is needed.
+            nearby = Approximation.solved(model)
         # With few columns there is one move between refits; with hundreds, those cost too much.
         for _ in range(max(1, (1 + len(nearby.places)) ** 2 // 1000)):
             optional = [at for at in nearby.inside if at not in forced and direction != "forward"]
