@@ -17,6 +17,8 @@ RIDGE = 1.0
 # Steps are measured in log-odds. The error after a Newton step is about its square, and must be
 # this small for the stored digits of standard errors and p-values to be the same from any start.
 _TOLERANCE = 5e-8
+# Thinned rows tell to within a per cent or two how the information changes over a last step.
+_CORRECTED_TOLERANCE = 50 * _TOLERANCE
 _ROUGH_TOLERANCE = 0.1
 # With fewer cells than this, exact steps are quicker than more and cheaper ones.
 _FEWEST_CELLS_TO_ESTIMATE = 2**19
@@ -76,7 +78,9 @@ def regress(design: Design, terms: Sequence[int], before: Regression | None = No
         solution = _maximise_from_guess(design, start, slopes, guess)
     elif thinned := design.thinned():
         rough = maximise(thinned, start, slopes, ridge(start), within=_ROUGH_TOLERANCE)
-        solution = _maximise_from_guess(design, rough.coefficients, slopes, rough.information)
+        start, guess = rough.coefficients, rough.information
+        solution = _maximise_from_guess(design, start, slopes, guess, _CORRECTED_TOLERANCE)
+        solution = solution.corrected_by(thinned)
     else:  # As if every row had the same risk.
         solution = _maximise_from_guess(design, start, slopes, _among(whole.products, terms))
     separated = not solution.converged
@@ -111,11 +115,21 @@ class Prior:
 
 @dataclass(frozen=True)
 class Solution:
-    """The point at which Newton's method stopped. `information` includes the prior's."""
+    """The point at which Newton's method stopped.
+
+    `information` includes the prior's, and is that of the point before the `last_step`.
+    """
 
     coefficients: Floats
     information: Floats
     converged: bool
+    last_step: Floats | float = 0.0
+
+    def corrected_by(self, thinned: Design) -> "Solution":
+        """Add to the information what that of thinned rows gains over the last step."""
+        points = self.coefficients, self.coefficients - self.last_step
+        after, before = (thinned.likelihood(each).information for each in points)
+        return Solution(self.coefficients, self.information + (after - before), self.converged)
 
 
 def maximise(
@@ -151,7 +165,7 @@ def maximise(
             break
         lengths.append(length := np.abs((goal - point) * reach).max())
         if length < within or (not nearby and lengths[-2] ** 2 < within / 10):
-            return Solution(goal, information, converged=True)
+            return Solution(goal, information, converged=True, last_step=goal - point)
         # Estimated steps shrink at a steady rate, which tells how far this one falls short.
         if is_checked and length**2 < within / 2 * lengths[-2] < np.inf:
             return Solution(goal, information, converged=True)
@@ -168,16 +182,22 @@ def maximise(
 
 
 def _maximise_from_guess(
-    design: Design, start: Floats, bounded: NDArray[np.bool_], guess: Floats
+    design: Design,
+    start: Floats,
+    bounded: NDArray[np.bool_],
+    guess: Floats,
+    within: float = _TOLERANCE,
 ) -> Solution:
     """Maximise the likelihood in cheap steps, given any multiple of about its information."""
     cheap = replace(design)  # What it packs for its steps is let go with it.
     nearby = cheap.likelihood(start, guess)
     nearby = replace(nearby, information=guess * nearby.variance / guess[0, 0])
-    found = maximise(cheap, start, bounded, nearby=nearby, is_checked=True)
+    found = maximise(cheap, start, bounded, nearby=nearby, within=within, is_checked=True)
     del cheap
     # Standard errors need the exact information.
-    return maximise(design, found.coefficients, bounded) if found.converged else found
+    return (
+        maximise(design, found.coefficients, bounded, within=within) if found.converged else found
+    )
 
 
 def _among(matrix: Floats, terms: Iterable[int]) -> Floats:

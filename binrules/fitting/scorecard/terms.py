@@ -20,7 +20,7 @@ from binrules.parallel import map_columns
 from binrules.scoring.joint import JointPositions, packs_of
 
 # A block of narrow rows stays in cache; wide rows need a longer one to keep BLAS busy.
-_WIDENED_BLOCK_CELLS = 2**19
+_WIDENED_BLOCK_CELLS = 3 * 2**18
 _FEWEST_WIDENED_BLOCK_ROWS = 4_096
 # A table of two rows' values pays for itself on a block with this many rows for each outcome.
 _FEWEST_ROWS_TO_DOUBLE = 2_048
