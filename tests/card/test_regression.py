@@ -238,7 +238,7 @@ def test_cheap_steps_on_a_large_design_end_where_statsmodels_does(shape):
     kept = columns[[0, *(at + 1 for at in ours.kept)]]
     theirs = sm.Logit(design.signs > 0, kept.T).fit(tol=1e-12, disp=False)
     assert ours.coefficients == approx(theirs.params, abs=1e-9)
-    assert ours.std_errors == approx(theirs.bse, rel=1e-8)
+    assert ours.std_errors == approx(theirs.bse, rel=1e-9)
 
 
 @pytest.mark.parametrize("shape", [(210_000, 3), (12_000, 60)])
