@@ -81,3 +81,9 @@ def test_a_time_that_means_missing(tmp_path, day, never):
 def test_a_mistyped_date_is_not_a_segment():
     with pytest.raises(BinrulesError, match="'2024-02-30'"):
         groups([*DAYS, "2024-02-30"])
+
+
+@pytest.mark.parametrize("day", [2**31 - 1, 1 - 2**31])
+def test_an_infinite_date_is_in_no_period(day):
+    with pytest.raises(BinrulesError, match="outside the years 1 to 9999"):
+        groups(pa.array([0, None, day], pa.date32()))

@@ -59,6 +59,7 @@ _UNCLEAR_FORMS = [
 _CODE_LIKE = re.compile(r"\d\d?[-.]\d\d?[-.]\d\d|\d{4}(?:\.\d\d?){1,2}", re.ASCII)
 _ANY_TIME = re.compile(r"(?<=\d)(?:T\d| \d\d?[:.]\d\d).*")
 _MONTHS_IN_YEAR = 12
+_FIRST_DAY, _LAST_DAY = np.datetime64(datetime.date.min), np.datetime64(datetime.date.max)
 _VALUES_SAMPLED = 1_000
 # Each counts from its origin, in this many units a day.
 _COUNTED = {
@@ -260,6 +261,12 @@ def is_dated(table: Table, name: str, kind: str) -> bool:
 
 
 def group_days(days: Days, period: str) -> Texts:
+    """Return each day's period. Periods are in order, and not empty."""
+    if len(beyond := days[(days < _FIRST_DAY) | (days > _LAST_DAY)]):
+        raise DataError(
+            f"The date {beyond[0]} is outside the years 1 to 9999, so it is in no period. "
+            "Leave blank a date that stands for infinity."
+        )
     dated = ~np.isnat(days)
     seen, ranks = ranked(days[dated].view(np.int64))
     labels = [period_label(day, period) for day in seen.view(days.dtype).tolist()]
