@@ -18,11 +18,6 @@ from binrules.data.readers.data_file import DataFile
 from binrules.errors import DataError, holding_warnings, listing, warn
 from binrules.files import is_path
 
-_AMONG_THE_ROWS = (
-    "Give a table of them as `rejects`, or their label as `reject_label`. A condition of `where` "
-    "that is false or missing for them leaves them out."
-)
-
 
 @dataclass(frozen=True)
 class Rejects:
@@ -70,7 +65,11 @@ def rejects_among(source: Source, accepts: Sample, target: Any, weight: Any) -> 
     elif summary.unlabelled_rows:
         labelling, code = Labelling(others[:1], others[1:]), 2
     else:
-        raise DataError(f"There are no rejects: no row has a blank target. {_AMONG_THE_ROWS}")
+        raise DataError(
+            "There are no rejects: no row has a blank target. Give a table of them as `rejects`, "
+            "or their label as `reject_label`. A condition of `where` that is false or missing for "
+            "them leaves them out."
+        )
     return Rejects(_as_rejects(source, target, labelling, weight, code, accepts))
 
 

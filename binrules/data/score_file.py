@@ -42,7 +42,7 @@ _MOST_EXAMPLES = 5
 
 
 @dataclass
-class Coverage:
+class FeatureCoverage:
     """How many rows had no value for a feature, or a value that its bins don't list."""
 
     feature: str
@@ -50,7 +50,7 @@ class Coverage:
     unseen: int = 0
     examples: list[str | float] = field(default_factory=list)
 
-    def add(self, other: "Coverage") -> None:
+    def add(self, other: "FeatureCoverage") -> None:
         self.missing += other.missing
         self.unseen += other.unseen
         self.examples = list(dict.fromkeys(self.examples + other.examples))[:_MOST_EXAMPLES]
@@ -65,7 +65,7 @@ class Scored(Result):
     `footnotes` tells of the notes that were skipped below each file's table.
     """
 
-    features: list[Coverage]
+    features: list[FeatureCoverage]
     rows: int = 0
     empty_rows: int = 0
     marked_cells: int = 0
@@ -154,11 +154,7 @@ def score_file(
     wanted = outputs(card, emit, kept)
     parts, needed = as_data_file(data).parts(), [*(each.name for each in card.inputs), *kept]
     refuse_overwrite(output, *parts)
-    scored = Scored([Coverage(feature.name) for feature in _binned(card)])
-    scored.segments = dict.fromkeys(card.segments, 0)
-    scored.rules = dict.fromkeys(
-        (each.code for each in card.policy.rulings) if card.policy else (), 0
-    )
+    scored = Scored([FeatureCoverage(feature.name) for feature in _binned(card)])
     notes, cleanings = Notes(), cleanings_for(data, card)
 
     def work(batch: FileTable) -> tuple[FileTable, Any, Scored]:
@@ -169,22 +165,22 @@ def score_file(
             batch for part in parts for batch in column_batches(part, card, cleanings, needed)
         )
         for batch, table, found in track(map_columns(work, batches, MANY_ROWS), "Scoring"):
-            scored.empty_rows += batch.empty_rows
-            scored.footnotes += [batch.footnotes] if batch.footnotes else []
             notes.update(batch.notes)
-            for total, part in zip(scored.features, found.features, strict=True):
-                total.add(part)
-            for totals, rows in (
-                (scored.segments, found.segments),
-                (scored.rules, found.rules),
-            ):
-                for name in rows:
-                    totals[name] += rows[name]
+            _add(scored, found)
             yield table
 
     _write(tables(), output, verbatim, scored)
     scored.reading = notes.sentences()
     return scored
+
+
+def _add(total: Scored, batch: Scored) -> None:
+    total.empty_rows += batch.empty_rows
+    total.footnotes += batch.footnotes
+    for ours, theirs in zip(total.features, batch.features, strict=True):
+        ours.add(theirs)
+    for sums, rows in ((total.segments, batch.segments), (total.rules, batch.rules)):
+        sums |= {name: sums.get(name, 0) + count for name, count in rows.items()}
 
 
 def _write(
@@ -215,6 +211,7 @@ def _score_batch(
     results = evaluate(card, columns, wanted)
     table = pa.Table.from_arrays([*copies, *map(from_result, results.values())], [*kept, *results])
     found = Scored([_coverage(card, feature, columns) for feature in _binned(card)])
+    found.empty_rows, found.footnotes = batch.empty_rows, list(filter(None, [batch.footnotes]))
     if card.segment:
         found.segments = _rows_by_name(card.segment, card.segments, columns)
     if card.policy:
@@ -235,11 +232,11 @@ def _rows_by_name(position: Derived, names: Sequence[str], columns: Columns) -> 
     return rows
 
 
-def _coverage(card: Card, feature: FeatureRules, columns: Columns) -> Coverage:
+def _coverage(card: Card, feature: FeatureRules, columns: Columns) -> FeatureCoverage:
     """Count a feature's missing and unseen values, in the rows whose segment uses it."""
     if card.segment is None:
         return _coverage_in(feature.name, feature.tree, columns, slice(None))
-    total = Coverage(feature.name)
+    total = FeatureCoverage(feature.name)
     positions = match(feature.tree, read_value(card.segment, columns))
     for at, tree in enumerate(feature.tree.results):
         if isinstance(tree, Tree):
@@ -247,14 +244,14 @@ def _coverage(card: Card, feature: FeatureRules, columns: Columns) -> Coverage:
     return total
 
 
-def _coverage_in(name: str, tree: Tree, columns: Columns, rows: Any) -> Coverage:
+def _coverage_in(name: str, tree: Tree, columns: Columns, rows: Any) -> FeatureCoverage:
     column = clean(read_value(tree.value, columns)[rows], tree.value.cleaning)
     if not tree.is_categorical and not isinstance(column, Texts):
-        return Coverage(name, int(np.count_nonzero(np.isnan(column))))
+        return FeatureCoverage(name, int(np.count_nonzero(np.isnan(column))))
     matched = match(tree, column)
     unseen = np.flatnonzero(matched == tree.other_position)
     missing = int(np.count_nonzero(matched == tree.missing_position))
-    return Coverage(name, missing, len(unseen), _examples(column, unseen))
+    return FeatureCoverage(name, missing, len(unseen), _examples(column, unseen))
 
 
 def _examples(column: Column, rows: Any) -> list[str | float]:

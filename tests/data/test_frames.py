@@ -10,6 +10,7 @@ import pytest
 
 import binrules
 from binrules import BinrulesError, BinrulesWarning, DataFile
+from binrules.data.columns.derived import DerivedTable
 from binrules.data.open import open_table
 from binrules.spec import from_dict
 
@@ -233,3 +234,8 @@ def test_columns_named_by_tuples():
     frame = pd.DataFrame({("a", "x"): [1, 2] * 50, ("a", "bad"): [0, 1] * 40 + [1, 0] * 10})
     spec = binrules.fit_bins(frame, ("a", "bad"))
     assert list(binrules.transform(spec, frame)) == [("a", "x")]
+
+
+def test_long_ids_stay_exact_beside_derived_values():
+    ids = [10**18 + 1, 10**18 + 2]
+    assert DerivedTable(open_table({"id": np.array(ids)}), ()).ids("id") == ids

@@ -13,7 +13,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from binrules.data.columns.arrays import chunks_of, code_type, to_list, to_numpy
-from binrules.data.columns.table import ColumnType, Days, Rows
+from binrules.data.columns.table import Days, Rows
+from binrules.rules import ValueType
 from binrules.scoring import Numbers, look_up, merge_levels
 from binrules.scoring.columns import blocks
 
@@ -49,7 +50,7 @@ class Distinct:
 class Stored:
     """A column as it is held. Its `type` is None where only the values can tell."""
 
-    type: ColumnType | None = None
+    type: ValueType | None = None
     categorical = False
     ordered = False
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from binrules.data.columns.cleanings import Cleanings
-from binrules.data.columns.table import ColumnType, Days, Rows, Table
+from binrules.data.columns.table import Days, Rows, Table
 from binrules.errors import DataError
 from binrules.rules import AS_IT_IS, Card, Cleaning, Derived, ValueType
 from binrules.scoring import Column, read_value
@@ -46,7 +46,7 @@ class DerivedTable(Table):
     def where(self, row: int) -> str:
         return self.table.where(row)
 
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         value = self.derived.get(name)
         return value.type if value else self.table.type_of(name, categorical)
 
@@ -65,6 +65,9 @@ class DerivedTable(Table):
         if name not in self.derived:
             return self.table.as_written(name, value_type, rows)
         return [None if v != v else v for v in self.read(name, value_type)[rows].tolist()]
+
+    def ids(self, name: str) -> list[Any]:
+        return super().ids(name) if name in self.derived else self.table.ids(name)
 
     def values_at(self, name: str, rows: Rows) -> list[Any]:
         return [] if name in self.derived else self.table.values_at(name, rows)

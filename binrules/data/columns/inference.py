@@ -10,8 +10,9 @@ import numpy as np
 from binrules.data.columns.adapters import Distinct, Stored
 from binrules.data.columns.dates import are_dates
 from binrules.data.columns.names import Names, folded
-from binrules.data.columns.table import ColumnType, Rows
+from binrules.data.columns.table import Rows
 from binrules.errors import Concern, DataError, quoting_rows, warn
+from binrules.rules import ValueType
 from binrules.spec.cleaning import TRUTH
 
 # A column is "nearly all numbers" by the share of its rows, or of its many distinct values.
@@ -41,7 +42,7 @@ class Inspected(Protocol):
     def how_to_get_numbers(self, name: str) -> str: ...
 
 
-def infer_type(table: Inspected, name: str, categorical: bool) -> ColumnType:
+def infer_type(table: Inspected, name: str, categorical: bool) -> ValueType:
     """Return the type that a column is stored as, or else the one that its values show."""
     stored = table.stored(name)
     if stored.type:
@@ -64,7 +65,7 @@ def infer_type(table: Inspected, name: str, categorical: bool) -> ColumnType:
     return _unless_codes(table, name, code, categorical)
 
 
-def _type_of_varied_text(table: Inspected, name: str) -> ColumnType | None:
+def _type_of_varied_text(table: Inspected, name: str) -> ValueType | None:
     """Recognise identifiers and timestamps by a sample, as they are too many to look at each."""
     step = table.rows // _SAMPLE_SIZE
     levels = table.values_at(name, np.arange(0, table.rows, step)) if step >= 10 else []
@@ -76,7 +77,7 @@ def _type_of_varied_text(table: Inspected, name: str) -> ColumnType | None:
 
 def _type_other_than_number(
     table: Inspected, name: str, values: Distinct, categorical: bool
-) -> ColumnType | None:
+) -> ValueType | None:
     """Return the type of values that are text or of mixed types, or None if they spell numbers."""
     levels = values.levels
     if isinstance(levels[0], datetime.timedelta | np.timedelta64):
@@ -96,7 +97,7 @@ def _type_other_than_number(
     return "text"
 
 
-def _unless_codes(table: Inspected, name: str, code: str | None, categorical: bool) -> ColumnType:
+def _unless_codes(table: Inspected, name: str, code: str | None, categorical: bool) -> ValueType:
     """Return the type of a column of numbers, which is text if it has a `code` such as 007."""
     if code and not categorical:
         warn(
@@ -186,7 +187,7 @@ def _is_float(value: Any) -> bool:
     return True
 
 
-def _type_of_class(kind: type) -> ColumnType:
+def _type_of_class(kind: type) -> ValueType:
     if issubclass(kind, bool | np.bool_):
         return "boolean"
     if issubclass(kind, datetime.date | np.datetime64) or hasattr(kind, "to_timestamp"):

@@ -7,7 +7,7 @@ import numpy as np
 
 from binrules.data.columns.arrays import all_missing, joined
 from binrules.data.columns.cleanings import Cleanings
-from binrules.data.columns.table import ColumnType, Days, Table
+from binrules.data.columns.table import Days, Table
 from binrules.rules import Card, Cleaning, ValueType
 from binrules.scoring import Column
 from binrules.spec.cleaning import Percent
@@ -46,7 +46,7 @@ class StackedTable(Table):
         later = row - self.first.rows
         return self.first.where(row) if later < 0 else self.second.where(later)
 
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         return self.first.type_of(name, categorical)
 
     def read(self, name: str, value_type: ValueType) -> Column:

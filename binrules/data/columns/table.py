@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from binrules.rules import Card, Cleaning, ValueType
 from binrules.scoring import Column, Numbers, Texts, clean
 from binrules.spec.cleaning import Percent
 
-ColumnType = ValueType | Literal["date"]
+ColumnType = ValueType
 Days = NDArray[np.datetime64]
 Rows = NDArray[np.integer[Any]]
 
@@ -53,7 +53,7 @@ class Table(ABC):
         """Return how a message names the row at this position."""
 
     @abstractmethod
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         """Return what the column holds. Only fitting asks; when scoring, the spec decides.
 
         A column of numbers with a few other values is an error, unless it is `categorical`.
@@ -162,7 +162,7 @@ class _Subset(Table):
     def where(self, row: int) -> str:
         return self.whole.where(int(self.positions[row]))
 
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         return self.whole.type_of(name, categorical)
 
     def numbers(self, name: str) -> Numbers:

@@ -20,7 +20,7 @@ from binrules.data.columns.dates import are_dates, day_numbers, read_dates
 from binrules.data.columns.inference import infer_type
 from binrules.data.columns.names import Names
 from binrules.data.columns.numbers import UnclearNumberError, is_number
-from binrules.data.columns.table import ColumnType, Days, Rows, Table
+from binrules.data.columns.table import Days, Rows, Table
 from binrules.errors import DataError, quoting_rows, with_more
 from binrules.rules import AS_IT_IS, Card, Cleaning, ValueType
 from binrules.scoring import Column, Numbers, Texts
@@ -68,7 +68,7 @@ class ValueTable(Table):
 
     def _forget_readings(self) -> None:
         """Empty what is remembered of the columns, where that depends on their cleaning."""
-        self._types: dict[tuple[str, bool], ColumnType] = {}
+        self._types: dict[tuple[str, bool], ValueType] = {}
         self._cleanings: dict[str, Cleaning] = {}
         self._kept_dates: dict[tuple[str, bool], tuple[Days, Rows]] = {}
         vars(self).pop("_own_names", None)
@@ -139,7 +139,7 @@ class ValueTable(Table):
     def is_ordered(self, name: str) -> bool:
         return self.stored(name).ordered
 
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         if (name, categorical) not in self._types:
             self._types[name, categorical] = infer_type(self, name, categorical)
         return self._types[name, categorical]
@@ -348,6 +348,11 @@ class ValueTable(Table):
             with_more(named, len(rows)),
             f"values that `binrules profile` shows ({len(rows):,} in all)",
         )
+
+
+def table_of_values(names: Names, values: Stored, count: int) -> ValueTable:
+    """Return a table of one column's fetched values, each of which may stand for many rows."""
+    return ValueTable(names, count, lambda _: values, lambda _: "in some rows")
 
 
 def how_to_list_as_missing(name: str, value: str = "TEXT") -> str:

@@ -23,7 +23,8 @@ Storage = Literal["double", "float32", "integer", "decimal", "boolean", "char", 
 # Up to this many digits, a decimal's integer and its power of ten are both exact as doubles.
 _DIGITS_THAT_CAST_EXACTLY = 15
 
-DATE = re.compile(r"((nullable|lowcardinality)\()*(small)?(date|timestamp)")
+WRAPPERS = r"((nullable|lowcardinality)\()*"  # ClickHouse puts these around a type's name.
+DATE = re.compile(rf"{WRAPPERS}(small)?(date|timestamp)")
 
 # MariaDB casts these to a number as it does text.
 _BYTES = re.compile(r"varbinary|(tiny|medium|long)blob")
@@ -89,9 +90,7 @@ def sql_options(
 def fit_to_table(
     database: Database, card: Card, speller: Speller, table: str
 ) -> tuple[Speller, dict[Input, str]]:
-    """Return the speller with the types that the table needs declared, and each input's stored
-    type.
-    """
+    """Return the speller with the types that the table needs declared, and the stored types."""
     speller.check_inputs(card)
     found = database.column_types(table, speller.keep_case)
     is_exact = database.dialect.names.case_sensitive
@@ -113,7 +112,7 @@ def fit_to_table(
 
 
 def storage(speller: Speller, type_name: str) -> Storage:
-    bare = re.sub(r"^((nullable|lowcardinality)\()+", "", type_name)
+    bare = re.sub(f"^{WRAPPERS}", "", type_name)
     if word := re.match(r"(float|real)\b", bare):
         return "float32" if word[0] in speller.dialect.numbers.single else "double"
     return next((kind for pattern, kind in _STORAGES.items() if re.match(pattern, bare)), "other")
@@ -141,7 +140,7 @@ def declaration(
 
 
 def doubts(speller: Speller, stored: Mapping[Input, str]) -> Iterator[str]:
-    """Return a sentence for each column that holds another sort of value than its feature does."""
+    """Yield a sentence for each column that holds another sort of value than its feature does."""
     for column, type_name in stored.items():
         subject, kind = type_clause(speller, column, type_name), storage(speller, type_name)
         if column.type == "date":
@@ -156,7 +155,7 @@ def doubts(speller: Speller, stored: Mapping[Input, str]) -> Iterator[str]:
 
 
 def lost_codes(card: Card, speller: Speller, stored: Mapping[Input, str]) -> Iterator[str]:
-    """Return a sentence for each code that a float32 column stores as another number."""
+    """Yield a sentence for each code that a float32 column stores as another number."""
     for column, type_name in stored.items():
         if column.type != "number" or storage(speller, type_name) != "float32":
             continue

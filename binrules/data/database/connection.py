@@ -7,7 +7,7 @@ from itertools import chain, islice, takewhile
 from typing import Any, TypeVar
 
 from binrules.data.database.drivers import Link, Row, described, link_to, secrets_in
-from binrules.data.database.row_source import RowSource
+from binrules.data.database.row_source import FromClause
 from binrules.errors import BinrulesError, DatabaseError, quoting_rows
 from binrules.targets.sql import literals
 from binrules.targets.sql.dialect import Dialect
@@ -21,6 +21,8 @@ _LONGEST_ERROR = 500
 
 
 class Database:
+    """An open database with its dialect. Its errors never show the `secrets`."""
+
     def __init__(self, link: Link, dialect: Dialect, secrets: list[str]) -> None:
         self.dialect = dialect
         self.connection = link.connection
@@ -30,7 +32,7 @@ class Database:
 
     @property
     def version(self) -> str:
-        """Such as "PostgreSQL 15.4"."""
+        """The engine and its version, such as "PostgreSQL 15.4"."""
         reported = str(self.query(self.dialect.version)[0][0])
         number = re.search(r"\d+(\.\d+)*", reported)
         maker = "MariaDB" if "MariaDB" in reported else self.dialect.title
@@ -74,7 +76,7 @@ class Database:
         return _attempt(call, "The database gave an error", self._secrets)
 
     def columns(self, sql: str) -> list[Any]:
-        """Return the same by column, as Arrow arrays or as lists. No rows may give no columns."""
+        """Return a query's columns, as Arrow arrays or as lists. No rows may give no columns."""
         if relation := self._link.relation:
             import pyarrow as pa
 
@@ -83,7 +85,7 @@ class Database:
         return columns_of(self.query(sql))
 
     def batches(self, sql: str, rows: int) -> Iterator[list[Any]]:
-        """As `columns`, about this many rows at a time. No rows may give no batch."""
+        """Yield a query's columns, about this many rows at a time. No rows may give no batch."""
         if relation := self._link.relation:
             import pyarrow as pa
 
@@ -97,8 +99,8 @@ class Database:
         while part := self.attempt(lambda: list(islice(stream, rows))):
             yield columns_of(part)
 
-    def query_types(self, source: RowSource) -> dict[str, str]:
-        """As `column_types`, for a table or a query. A type that isn't known is empty."""
+    def query_types(self, source: FromClause) -> dict[str, str]:
+        """Return the `column_types` of a table or a query. A type that isn't known is empty."""
         counting = self.dialect.counting
         if describe := counting.describe_query:
             return {row[0]: row[1].lower() for row in self.query(describe.format(source.sql))}
@@ -132,7 +134,7 @@ class Database:
 def open_database(
     db: Any, dialect: str | None = None, *, read_only: bool = False
 ) -> Iterator[Database]:
-    """`db` is a URL, a Database, a SparkSession, or a DB-API or SQLAlchemy connection or engine.
+    """Open a URL, a Database, a SparkSession, or a DB-API or SQLAlchemy connection or engine.
 
     Only what is opened here is closed. `dialect` is needed where the driver doesn't tell it.
     `read_only` promises that nothing will be written, so that a file can be shared.
@@ -168,6 +170,6 @@ def _attempt(call: Callable[[], T], what: str, secrets: list[str]) -> T:
 
 
 def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
-    """Slicing one flat list is several times faster than `zip(*rows)`."""
+    """Turn rows into columns, several times faster than `zip(*rows)` does."""
     cells, width = list(chain.from_iterable(rows)), len(rows[0]) if rows else 0
     return [cells[at::width] for at in range(width)]

@@ -10,7 +10,6 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from binrules.data.columns.table import ColumnType
 from binrules.data.counts.counter import (
     Category,
     CategoryCounts,
@@ -174,7 +173,7 @@ class SqlCounter(Counter):
         self._working_on = names
         return map(work, names)
 
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         if self.needs[name].kind is not None or name not in self._questions:
             return self.relation.type_of(name, categorical)
         found = self._questions[name].type

@@ -5,7 +5,6 @@ from typing import Any
 
 from binrules.data.columns.derived import require_readable_as
 from binrules.data.columns.names import Names
-from binrules.data.columns.table import ColumnType
 from binrules.data.database.relation import FromLeaves, Key, Matching, OnBatch, Relation, T
 from binrules.rules import AS_IT_IS, Card, Cleaning, Derived, ValueType
 from binrules.spec.cleaning import Percent
@@ -38,7 +37,7 @@ class DerivedRelation(Relation):
     def find(self, name: object) -> str:
         return str(name) if str(name) in self.derived else self.inner.find(name)
 
-    def types(self, wanted: Iterable[tuple[str, bool]]) -> list[ColumnType]:
+    def types(self, wanted: Iterable[tuple[str, bool]]) -> list[ValueType]:
         wanted, derived = list(wanted), self.derived
         stored = iter(self.inner.types(each for each in wanted if each[0] not in derived))
         return [derived[name].type if name in derived else next(stored) for name, _ in wanted]
@@ -52,7 +51,7 @@ class DerivedRelation(Relation):
     def order_of(self, name: str) -> Sequence[Any] | None:
         return None if name in self.derived else self.inner.order_of(name)
 
-    def text_holds(self, levels: Sequence[Any]) -> ColumnType:
+    def text_holds(self, levels: Sequence[Any]) -> ValueType:
         return self.inner.text_holds(levels)
 
     def stored(self, name: str, value_type: ValueType) -> tuple[str, str | None]:

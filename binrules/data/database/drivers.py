@@ -22,6 +22,8 @@ _IN_MEMORY = ":memory:"
 # Only the value of a setting may hold an @ of its own.
 _BARE_MARK_IN_LOGIN = re.compile(r"[^?]*[/#\[\]][^?]*@|[^=]*\?[^=]*@")
 _SECRET_SETTING = re.compile("pass|pwd|secret|token|key", re.IGNORECASE)
+_SETTING_MARKS = str.maketrans("?;", "&&")
+_URL_MARKS = str.maketrans("@/?#:", "&&&&&")
 
 Row = tuple[Any, ...]
 
@@ -55,7 +57,10 @@ _DIALECT_OF_PACKAGE = {
 
 @dataclass
 class Link:
-    """`stream` is `run` for a SELECT whose rows may not fit in memory, where the driver can."""
+    """A connection, with its driver's ways to run a query.
+
+    `stream` is `run` for a SELECT whose rows may not fit in memory, where the driver can.
+    """
 
     connection: Any
     dialect: str | None
@@ -91,7 +96,7 @@ def link_to(db: Any, read_only: bool) -> Link:
 
 
 def secrets_in(url: str) -> list[str]:
-    """Whatever may be a password, as typed and as decoded, even in a URL that doesn't parse."""
+    """Return whatever may be a password, as typed and decoded, even if the URL doesn't parse."""
     address = url.partition("://")[2]
     password = address.rpartition("@")[0].partition(":")[2]
     settings = [each.partition("=") for each in address.translate(_SETTING_MARKS).split("&")]
@@ -100,10 +105,6 @@ def secrets_in(url: str) -> list[str]:
     found += [password, *password.translate(_URL_MARKS).split("&")]
     found += [os.environ.get(PASSWORD_VARIABLE, ""), *map(unquote, found)]
     return sorted(filter(None, set(found)), key=len, reverse=True)
-
-
-_SETTING_MARKS = str.maketrans("?;", "&&")
-_URL_MARKS = str.maketrans("@/?#:", "&&&&&")
 
 
 def _closer(connection: Any) -> Any:
@@ -152,7 +153,7 @@ def _link(connection: Any) -> Link:
 
 
 def relation_link(relation: Any, view: str) -> Link:
-    """To the connection of a DuckDB relation, in which it is known as `view` until closed."""
+    """Link to the connection of a DuckDB relation, in which it is known as `view` until closed."""
     select = partial(relation.query, view)
     link = Link(relation, "duckdb", lambda sql: select(sql).fetchall(), relation=select)
     link.opened.callback(select, f"DROP VIEW {view}")
@@ -195,14 +196,14 @@ def _as_row(row: Any) -> Row:
 
 
 def _presto_rows(connection: Any, sql: str) -> list[Row]:
-    """Presto runs a statement only while it is fetched. Closing a cursor closes its connection."""
+    # Presto runs a statement only while it is fetched. Closing a cursor closes its connection.
     cursor = connection.cursor()
     cursor.execute(sql)
     return list(map(tuple, cursor.fetchall()))
 
 
 def _chdb_rows(connection: Any, sql: str) -> list[Row]:
-    """Through Arrow, since chdb's own cursor goes through JSON and loses NaN and infinities."""
+    """Fetch through Arrow, since chdb's own cursor uses JSON and loses NaN and infinities."""
     from binrules.data.columns.arrays import to_list
 
     table = connection.query(sql, "ArrowTable")
@@ -210,7 +211,7 @@ def _chdb_rows(connection: Any, sql: str) -> list[Row]:
 
 
 def _file(address: str) -> str:
-    """As in SQLAlchemy, three slashes start a relative path and four an absolute one."""
+    """Return a URL's file. As in SQLAlchemy, an absolute path takes four slashes."""
     name = unquote(address.removeprefix("/"))
     if name in ("", _IN_MEMORY):
         return _IN_MEMORY
@@ -245,9 +246,7 @@ def _sqlite(file: str, read_only: bool) -> Any:
 
 
 def _duckdb(file: str, read_only: bool) -> Any:
-    """Return a writer locks every other process out of the file, so only a writer opens it that
-    way.
-    """
+    """Open a file, for reading only if that will do, as a writer locks other processes out."""
     duckdb = import_module("duckdb")
     try:
         connection = duckdb.connect(file, read_only=read_only and file != _IN_MEMORY)

@@ -9,16 +9,16 @@ from typing import Any
 import pyarrow as pa
 
 from binrules.data.columns.arrays import to_list
-from binrules.data.database.relation import Relation
+from binrules.data.database.connection import Database
 
 _BATCH_CELLS = 500_000
 _BYTES_IN_MEMORY = 64 * 2**20
 
 
-def fetch_tables(relation: Relation, query: str, names: list[str]) -> Iterator[Any]:
+def fetch_tables(database: Database, query: str, names: list[str]) -> Iterator[Any]:
     """Fetch a query's rows as one Arrow table or more. `names` are those of its columns."""
-    batches = relation.database.batches(query, max(1, _BATCH_CELLS // len(names)))
-    if relation.database.gives_arrow:
+    batches = database.batches(query, max(1, _BATCH_CELLS // len(names)))
+    if database.gives_arrow:
         yield from (pa.Table.from_arrays(columns, names) for columns in batches)
     else:
         yield from _with_common_types(batches, names)

@@ -321,12 +321,12 @@ def _map_chosen(
     """Yield the work on each batch's selected rows, and check that earlier scans had as many."""
     figures = {"weights": selection.weight, "fractions": selection.fraction}
     terms = {"codes": sample.label} | {name: key for name, key in figures.items() if key}
-    conditions = " AND ".join(each.sql for each in selection.conditions) or "TRUE"
+    condition = Key.all_of(selection.conditions)
     listed = ", ".join([f"t.{SERIAL}", *(each.sql for each in (*terms.values(), *more))])
-    reads = _read_by([*terms.values(), *more, *selection.conditions])
+    reads = _read_by([*terms.values(), *more, condition])
 
     def query(source: str) -> str:
-        return f"SELECT {listed} FROM {source} t WHERE {conditions}"
+        return f"SELECT {listed} FROM {source} t WHERE {condition.sql}"
 
     def on_batch(batch: StoredBatch, fetched: list[Any]) -> tuple[int, T]:
         serials, codes, *rest = fetched

@@ -28,7 +28,7 @@ from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.dates import day_numbers
 from binrules.data.columns.dates import is_dated as holds_dates
 from binrules.data.columns.names import Names, folded
-from binrules.data.columns.table import ColumnType, Table
+from binrules.data.columns.table import Table
 from binrules.data.columns.values import ValueTable
 from binrules.data.database.connection import open_database
 from binrules.data.database.derived import DerivedRelation
@@ -44,7 +44,7 @@ from binrules.data.database.relation import (
     StoredBatch,
     T,
 )
-from binrules.data.database.row_source import RowSource
+from binrules.data.database.row_source import FromClause
 from binrules.data.database.scratch import Scratch
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.decompression import reporting
@@ -87,7 +87,7 @@ _NO_ROWS = ValueTable(Names([]), 0, lambda _: Stored())
 
 Wanted = tuple[str, bool]
 # A formula's dates are each read alone, where those that group rows by period are read together.
-ReadAs = ColumnType | Literal["period"]
+ReadAs = ValueType | Literal["period"]
 Columns = dict[str, tuple[str, ReadAs]]
 
 
@@ -165,7 +165,7 @@ class FileRelation(Relation):
         self.header = self._all_names()
         self._columns: Columns = {}
         self._read_for: dict[str, Card] = {}  # By alias, for a column that one card alone reads.
-        self._types: dict[Wanted, ColumnType] = {}
+        self._types: dict[Wanted, ValueType] = {}
         self._notes: dict[str, Notes] = defaultdict(Notes)
         self._noting = Lock()
         self._noted: set[DataFile] = set()
@@ -220,7 +220,7 @@ class FileRelation(Relation):
         self._columns[alias], self._read_for[alias] = (name, value_type), card
         return alias, _declared(value_type)
 
-    def types(self, wanted: Iterable[Wanted]) -> list[ColumnType]:
+    def types(self, wanted: Iterable[Wanted]) -> list[ValueType]:
         wanted = [(self.find(name), categorical) for name, categorical in wanted]
         if unknown := [each for each in wanted if each not in self._types]:
             self._survey(unknown)
@@ -321,7 +321,7 @@ class FileRelation(Relation):
     def _run(
         self, cursor: Any, query: Callable[[str], str], reads: Set[str], batches: Iterator[Any]
     ) -> list[Any]:
-        sql = self.working_columns.statement(query, RowSource("file_rows"), reads)
+        sql = self.working_columns.statement(query, FromClause("file_rows"), reads)
         cursor.register("file_rows", stream := _Stream(batches))
         try:
             with open_database(cursor) as database:
@@ -469,7 +469,7 @@ class FileRelation(Relation):
 
         A type stands if every batch gives it without remark, or else the whole decides.
         """
-        found: dict[Wanted, set[ColumnType | None]] = {each: set() for each in wanted}
+        found: dict[Wanted, set[ValueType | None]] = {each: set() for each in wanted}
         for group in _in_groups(wanted) if self._typed is not None else ():
             first = self._first_batch(*(name for name, _ in group))
             for name, categorical in group:
@@ -488,7 +488,7 @@ class FileRelation(Relation):
         if problems:
             raise UnreadableColumnsError(list(dict.fromkeys(problems)))
 
-    def _survey_batches(self, found: Mapping[Wanted, set[ColumnType | None]]) -> None:
+    def _survey_batches(self, found: Mapping[Wanted, set[ValueType | None]]) -> None:
         """Add the type that each batch gives, and keep what the next scan would parse again."""
         awaited = {
             alias: (name, read_as)
@@ -517,8 +517,8 @@ class FileRelation(Relation):
         for start, read in track(_map_batches(survey, pieces), "Finding types"):
             self._scratch.put(start, read)
 
-    def _whole_type(self, name: str, categorical: bool) -> ColumnType:
-        found: dict[ColumnType, DataFile] = {}
+    def _whole_type(self, name: str, categorical: bool) -> ValueType:
+        found: dict[ValueType, DataFile] = {}
         for part in self.parts:
             whole = read_columns(part, self.card, self.cleanings, [name])
             column_type = whole.type_of(name, categorical)
@@ -580,7 +580,7 @@ def _declared(value_type: ValueType) -> str | None:
     return "date" if value_type == "date" else None
 
 
-def _quiet_type(batch: FileTable, name: str, categorical: bool) -> ColumnType | None:
+def _quiet_type(batch: FileTable, name: str, categorical: bool) -> ValueType | None:
     remarks: list[HeldWarning] = []
     with holding_warnings(remarks):
         try:

@@ -56,9 +56,7 @@ class _Entry:
         return self.store.casefold(), self.name.casefold()
 
     def is_under(self, path: tuple[str, ...]) -> bool:
-        """Tell whether a name qualified by this path may mean it. DuckDB lets the schema be left
-        out.
-        """
+        """Tell whether a name under this path may mean it. DuckDB's may lack the schema."""
         wanted = [each.casefold() for each in path]
         catalog, schema = self.catalog.casefold(), self.schema.casefold()
         return wanted in ([], [schema], [catalog], [catalog, schema])
@@ -167,7 +165,7 @@ class _Tracer:
         return [each for each in found if each.is_visible or each.schema in searched]
 
     def with_children(self, table: _Entry) -> Iterator[_Entry]:
-        """Return a table, and the partitions and heirs that are read and dropped with it."""
+        """Yield a table, and the partitions and heirs that are read and dropped with it."""
         yield table
         if self._catalog.children:
             for child in self._database.query_about(self._catalog.children, table.parts):
@@ -175,7 +173,7 @@ class _Tracer:
                     yield from self.with_children(entry)
 
     def sources(self, sql: str, view: _Entry | None = None) -> Iterator[_Entry]:
-        """Return what a query reads, or the text of a `view`, however many views lie between."""
+        """Yield what a query reads, or the text of a `view`, however many views lie between."""
         reader = f"The view {view}" if view else "The query"
         tree = self._parse(sql, reader)
         steps = {each.alias.casefold() for each in tree.find_all(exp.CTE)}
@@ -237,7 +235,7 @@ class _Tracer:
 
 
 def _table_names(query: exp.Expr, reader: str) -> Iterator[tuple[str, ...]]:
-    """Return the name, in parts, of each table, view or step that a query mentions."""
+    """Yield the name, in parts, of each table, view or step that a query mentions."""
     for test in query.find_all(exp.In):  # SQLite and ClickHouse take `x IN table`.
         if isinstance(column := test.args.get("field"), exp.Column):
             yield tuple(each.name for each in column.parts)

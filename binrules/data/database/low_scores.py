@@ -23,9 +23,7 @@ def fetch_low_scores(
     relation = open_relation(data, card)
     score = tally.score(relation, card)
     is_low = f"({score.sql}) < {double(relation.dialect, limit)}"
-    cells = count_by(
-        Selection(relation), [Key.built_on(f"CASE WHEN {is_low} THEN 1 ELSE 0 END", score)]
-    )
+    cells = count_by(Selection(relation), [Key.built_on(is_low, score).as_flag()])
     if (low := int(cells.rows[cells.codes(0) == 1].sum())) > most:
         raise DataError(f"{low:,} rows are below the goal, and the limit is {most:,}. Give fewer.")
     names = list(dict.fromkeys([id_column, *(each.name for each in card.inputs)]))
@@ -38,5 +36,5 @@ def fetch_low_scores(
         relation.source,
         {*stored, *score.reads},
     )
-    rows = pa.concat_tables(fetch_tables(relation, query, names))
+    rows = pa.concat_tables(fetch_tables(relation.database, query, names))
     return rows.sort_by(id_column) if low else rows, int(cells.rows.sum())

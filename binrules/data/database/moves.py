@@ -38,7 +38,7 @@ def count_grade_moves(
         stored = relation.stored(id_column, "number")[0]
         exact = Key(relation.speller.qualified(stored), reads=frozenset([stored]))
     weight = selection.weight or Key("1")
-    conditions = [each.sql for each in selection.conditions] or ["1 = 1"]
+    chosen = Key.all_of(selection.conditions)
     arms = [
         f"WHEN r.b_score <= {double(dialect, limit)} THEN {at}" for at, limit in enumerate(limits)
     ]
@@ -54,7 +54,7 @@ def count_grade_moves(
         rows = (
             f"SELECT {ids.sql} AS b_id, {exact.sql} AS b_exact, {day.sql} AS b_day, "
             f"{score.sql} AS b_score, "
-            f"{cast(weight.sql)} AS b_weight\nFROM {source} t\nWHERE {' AND '.join(conditions)}"
+            f"{cast(weight.sql)} AS b_weight\nFROM {source} t\nWHERE {chosen.sql}"
         )
         graded = (
             f"SELECT r.b_id, r.b_exact, r.b_day, r.b_weight, {grade} AS b_grade\n"
@@ -73,7 +73,7 @@ def count_grade_moves(
             "GROUP BY m.b_first, m.b_last"
         )
 
-    reads = Key.built_on("", ids, exact, day, score, weight, *selection.conditions).reads
+    reads = Key.built_on("", ids, exact, day, score, weight, chosen).reads
     first, last, weights, sizes = map(fetched_numbers, relation.fetch(query, reads) or [()] * 4)
     if (sizes >= 2**53).any():
         raise DataError(

@@ -62,10 +62,10 @@ def with_inference(accepts: SqlSample, rejects: SqlSample, inference: Inference)
         return _counted(selection, accepts.label, accepts)
 
     assert inference.bad_shares is not None
-    is_reject, conditions = _all_of(rejects.selection.conditions), accepts.selection.conditions
+    is_reject, conditions = Key.all_of(rejects.selection.conditions), accepts.selection.conditions
     if isinstance(rejects.relation, StackedRelation):
         conditions += (rejects.relation.is_first,)
-    is_accept = _all_of(conditions)
+    is_accept = Key.all_of(conditions)
 
     def either(of_reject: Key, of_accept: Key) -> Key:
         sql = f"CASE WHEN {is_reject.sql} THEN {of_reject.sql} ELSE {of_accept.sql} END"
@@ -76,7 +76,7 @@ def with_inference(accepts: SqlSample, rejects: SqlSample, inference: Inference)
 
     own = rejects.selection.weight or _ONE
     scaled = Key.built_on(f"({own.sql}) * {double(dialect, inference.reject_weight)}", own)
-    flag = either(_ONE, Key("0"))
+    flag = is_reject.as_flag()
     selection = Selection(
         _ScoredRelation(rejects.relation, inference.card),
         (Key.built_on(f"({is_accept.sql} OR {is_reject.sql})", is_accept, is_reject),),
@@ -90,10 +90,6 @@ def with_inference(accepts: SqlSample, rejects: SqlSample, inference: Inference)
 def _counted(selection: Selection, label: Key, accepts: SqlSample) -> SqlSample:
     counted = count_by(selection, [label])
     return SqlSample(selection, label, accepts.classes, counted, accepts.label_summary)
-
-
-def _all_of(conditions: Sequence[Key]) -> Key:
-    return Key.built_on(f"({' AND '.join(each.sql for each in conditions)})", *conditions)
 
 
 def _by_score(dialect: Dialect, steps: ByScore) -> Key:

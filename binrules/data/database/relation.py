@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from binrules.data.columns.adapters import Stored
 from binrules.data.columns.cleanings import Cleanings, for_type
 from binrules.data.columns.names import Names
-from binrules.data.columns.table import ColumnType, Table
+from binrules.data.columns.table import Table
 from binrules.data.columns.values import ValueTable
 from binrules.data.database.connection import Database
 from binrules.data.database.working_columns import WorkingColumns
@@ -38,13 +38,23 @@ class Key:
     """
 
     sql: str
-    type: ColumnType = "number"
+    type: ValueType = "number"
     reads: frozenset[str] = frozenset()
 
     @classmethod
     def built_on(cls, sql: str, *parts: "Key") -> "Key":
         """Return a number or a condition whose SQL is made of these parts."""
         return cls(sql, reads=frozenset().union(*(each.reads for each in parts)))
+
+    @classmethod
+    def all_of(cls, conditions: Sequence["Key"]) -> "Key":
+        """Return the condition that all of these hold, which with none is always true."""
+        joined = " AND ".join(each.sql for each in conditions) or "1 = 1"
+        return cls.built_on(f"({joined})", *conditions)
+
+    def as_flag(self) -> "Key":
+        """Return this condition as 1 or 0, to count by."""
+        return Key.built_on(f"CASE WHEN {self.sql} THEN 1 ELSE 0 END", self)
 
     @property
     def is_text(self) -> bool:
@@ -201,10 +211,10 @@ class Relation(ABC):
         return self.header.all[self.header.position(name)]
 
     @abstractmethod
-    def types(self, wanted: Iterable[tuple[str, bool]]) -> list[ColumnType]:
+    def types(self, wanted: Iterable[tuple[str, bool]]) -> list[ValueType]:
         """Return the types of several columns at once, since that may take a pass over them."""
 
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         return self.types([(name, categorical)])[0]
 
     def description_of(self, name: str) -> str | None:
@@ -218,7 +228,7 @@ class Relation(ABC):
         """Return every level once it is cleaned, if the column declares their order."""
         return None
 
-    def text_holds(self, levels: Sequence[Any]) -> ColumnType:
+    def text_holds(self, levels: Sequence[Any]) -> ValueType:
         """Return what a text column with these values would be taken for in memory."""
         return "text"
 
@@ -255,9 +265,7 @@ class Relation(ABC):
 
     @abstractmethod
     def period_key(self, name: str, is_dated: bool) -> Key:
-        """Return a column to split or group rows by. Dates are cut to days wherever that is
-        possible.
-        """
+        """Return a column to split or group rows by. Dates are cut to days where possible."""
 
     @abstractmethod
     def serial(self) -> str:

@@ -8,8 +8,8 @@ from binrules.targets.sql.dialect import Dialect
 
 
 @dataclass(frozen=True)
-class RowSource:
-    """`sql` is a quoted table, or a query in parentheses.
+class FromClause:
+    """What follows FROM, in which `sql` is a quoted table, or a query in parentheses.
 
     `steps` are that query's common table expressions, where they must start the whole statement.
     """
@@ -23,10 +23,10 @@ class RowSource:
         return f"WITH {self.steps}\n{select}" if self.steps else select
 
 
-def query_source(query: str, dialect: Dialect) -> RowSource:
+def query_source(query: str, dialect: Dialect) -> FromClause:
     """Return a user's query as a source. Its text is cut in two if need be, but never rewritten."""
     query = query.strip().rstrip(";")
-    whole = RowSource(_enclosed(query))
+    whole = FromClause(_enclosed(query))
     if dialect.nests_with:
         return whole
     import sqlglot  # Slow to import, and seldom needed.
@@ -47,7 +47,7 @@ def query_source(query: str, dialect: Dialect) -> RowSource:
         follows_step = previous.token_type == TokenType.R_PAREN and token.token_type in depths
         if depth == 0 and (token.token_type == TokenType.SELECT or follows_step):
             steps = query[tokens[1].start : previous.end + 1]
-            return RowSource(_enclosed(query[token.start :]), steps, tuple(names))
+            return FromClause(_enclosed(query[token.start :]), steps, tuple(names))
         if depth == 0 and previous.token_type in (TokenType.WITH, TokenType.COMMA):
             names.append(token.text)
         depth += depths.get(token.token_type, 0)

@@ -15,7 +15,7 @@ from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.dates import read_groups
 from binrules.data.columns.names import Names
 from binrules.data.columns.table import Days, Table
-from binrules.data.columns.values import ValueTable
+from binrules.data.columns.values import table_of_values
 from binrules.data.counts.breakdown import Breakdown, ScoreCells
 from binrules.data.counts.combinations import CardNumber, Combinations, count_combinations
 from binrules.data.counts.counter import Counter, Need
@@ -96,9 +96,7 @@ class SqlSample(LabelledRows, Sample):
         return rows
 
     def where(self, value: Derived, equals: float = 1, card: Card | None = None) -> Sample:
-        chosen = self.relation.equals(value, equals, card)
-        counted = count_by(self.selection.where(chosen), [self.label])
-        return self._described(self.narrowed(chosen, counted))
+        return self._described(self._meeting(self.relation.equals(value, equals, card)))
 
     def without_inferred(self) -> LabelledRows:
         if not (accepts := self.accepts):
@@ -168,17 +166,13 @@ class SqlSample(LabelledRows, Sample):
         )
 
         def by_class(cells: Cells, weights: Numbers) -> Numbers:
-            return np.where(
-                cells.codes(0)[:, None] == range(len(self.classes)), weights[:, None], 0
-            )
+            is_own = cells.codes(0)[:, None] == range(len(self.classes))
+            return np.where(is_own, weights[:, None], 0)
 
         def scored(cells: Cells) -> ScoreCells:
             rules = cells.numbers(3) if ruling else np.full(len(cells.rows), np.nan)
-            codes, counts = (
-                groups.of(cells.keys[1]).codes.astype(np.intp),
-                by_class(cells, cells.weights),
-            )
-            return ScoreCells(codes, rules, cells.numbers(2), counts)
+            codes = groups.of(cells.keys[1]).codes.astype(np.intp)
+            return ScoreCells(codes, rules, cells.numbers(2), by_class(cells, cells.weights))
 
         squares = by_class(whole, whole.squares)
         without = (
@@ -207,7 +201,7 @@ class SqlSample(LabelledRows, Sample):
         scored = [self._score(old), self._score(new)] if old.has_points and new.has_points else []
         selection = replace(self.selection, sums_squares=True, sums_moments=self.is_loss)
         scored += [percent_key(selection)] if scored and self.is_loss else []
-        cells = count_by(selection, [self.label, _flag(Key.built_on(any_move, *keys)), *scored])
+        cells = count_by(selection, [self.label, Key.built_on(any_move, *keys).as_flag(), *scored])
         moved = float(cells.weights[cells.codes(1) == 1].sum())
         scores = None
         if scored:
@@ -234,9 +228,9 @@ class SqlSample(LabelledRows, Sample):
         selection = self.selection
         if times:
             factor, weight = self.relation.worked_out(times[1], times[0]), selection.weight
-            product = self.relation.dialect.numbers.cast.format(factor.sql)
-            product += f" * {weight.sql}" if weight else ""
-            selection = replace(selection, weight=Key.built_on(product, factor, weight or factor))
+            sql = self.relation.dialect.numbers.cast.format(factor.sql)
+            sql += f" * {weight.sql}" if weight else ""
+            selection = replace(selection, weight=Key.built_on(sql, factor, weight or factor))
         cells = count_by(selection, [self.label, *keys])
         columns = [cells.numbers(at + 1) for at in range(len(keys))]
         return count_combinations(columns, self.labels_of(cells))
@@ -274,8 +268,7 @@ class SqlSample(LabelledRows, Sample):
     def scoring_between(self, card: Card, lowest: float, highest: float) -> Sample:
         score = self._score(card)
         low, high = (double(self.relation.dialect, each) for each in (lowest, highest))
-        between = Key.built_on(f"({score.sql}) BETWEEN {low} AND {high}", score)
-        return self.narrowed(between, count_by(self.selection.where(between), [self.label]))
+        return self._meeting(Key.built_on(f"({score.sql}) BETWEEN {low} AND {high}", score))
 
     def split_at_day(self, column: str, first: Any) -> tuple[Sample, Sample]:
         key, cells, days = self._by_day(column)
@@ -289,13 +282,14 @@ class SqlSample(LabelledRows, Sample):
         # The rows of an earlier draw must not decide this one.
         purpose = f"split {sum(SERIAL in each.reads for each in self.selection.conditions)}"
         chosen = rank_below(self.relation, share, seed, purpose)
-        return self._split(chosen, count_by(self.selection, [self.label, _flag(chosen)]))
+        return self._split(chosen, count_by(self.selection, [self.label, chosen.as_flag()]))
 
     def shared_with(self, other: Sample) -> Sample:
         assert isinstance(other, SqlSample)
-        conditions = other.selection.conditions
-        both = Key.built_on(" AND ".join(each.sql for each in conditions), *conditions)
-        return self._split(both, count_by(self.selection, [self.label, _flag(both)]))[1]
+        return self._meeting(Key.all_of(other.selection.conditions))
+
+    def _meeting(self, condition: Key) -> "SqlSample":
+        return self.narrowed(condition, count_by(self.selection.where(condition), [self.label]))
 
     def _with_squares(self, cells: Cells) -> Labels:
         return replace(self.labels_of(cells), squares=cells.squares)
@@ -351,10 +345,6 @@ class _Groups:
         return Texts(codes, self.names)
 
 
-def _flag(condition: Key) -> Key:
-    return Key.built_on(f"CASE WHEN {condition.sql} THEN 1 ELSE 0 END", condition)
-
-
 def _hashable(column: Any) -> list[Any]:
     return [None if each != each else each for each in column.tolist()]
 
@@ -390,7 +380,8 @@ class SqlSource(Source):
         *,
         multiclass: bool = False,
     ) -> Sample:
-        sample = self._sample(self._named(target, "target"), labelling, weight, multiclass, False)
+        name = self._named(target, "target")
+        sample = self._sample(name, labelling, weight, multiclass=multiclass)
         if sample.is_loss:
             return require_varying(sample)
         require_weight_in_each_class(sample.classes, sample.class_rows)
@@ -398,15 +389,16 @@ class SqlSource(Source):
 
     def every_row(self, target: Any, labelling: Labelling, weight: Any) -> Sample:
         name = None if target is None and not labelling.listed else self._named(target, "target")
-        return self._sample(name, labelling, weight, False, True)
+        return self._sample(name, labelling, weight, keeps_every_row=True)
 
     def _sample(
         self,
         target: str | None,
         labelling: Labelling,
         weight: Any,
-        multiclass: bool,
-        keeps_every_row: bool,
+        *,
+        multiclass: bool = False,
+        keeps_every_row: bool = False,
     ) -> SqlSample:
         """Label the rows in one scan, by the target's value and the state of the weight."""
         relation, dialect = self.relation, self.relation.dialect
@@ -503,5 +495,5 @@ def _as_table(relation: Relation, name: str, key: Key, column: Column) -> Table:
     else:
         stored = NumpyColumn(column)
         stored.type = key.type
-    table = ValueTable(Names([name]), len(column), lambda _: stored, lambda _: "in some rows")
+    table = table_of_values(Names([name]), stored, len(column))
     return table.with_cleanings(Cleanings(relation.cleaning_of(name))) if name else table

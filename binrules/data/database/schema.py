@@ -4,31 +4,31 @@ import numbers
 import re
 from typing import Any
 
-from binrules.data.columns.table import ColumnType
-from binrules.data.database.column_types import DATE, storage
+from binrules.data.database.column_types import DATE, WRAPPERS, storage
 from binrules.data.database.connection import Database
-from binrules.data.database.row_source import RowSource
+from binrules.data.database.row_source import FromClause
+from binrules.rules import ValueType
 from binrules.targets.sql.spelling import Speller
 
-_WRAPPERS = r"((nullable|lowcardinality)\()*"
 _NO_FEATURE = re.compile(
-    rf"{_WRAPPERS}(array|struct|map|row|tuple|union|json|variant|object|xml|geo|interval|time|void"
+    rf"{WRAPPERS}(array|struct|map|row|tuple|union|json|variant|object|xml|geo|interval|time|void"
     r"|record$|super$|nothing|\w*(blob|binary)\b|byte|.*\[\d*\]$)"
 )
-_TYPES: dict[str, ColumnType] = {"boolean": "boolean", "char": "text", "text": "text"}
+_TYPES: dict[str, ValueType] = {"boolean": "boolean", "char": "text", "text": "text"}
 # The SQL type of a driver's value, where the name of its class doesn't say it.
 _SQL_TYPES = {"str": "text", "list": "array", "dict": "json", "memoryview": "binary"}
 _FIRST_ROWS = 100
 
 
 class Schema:
-    """`declared` is each column's type in the engine's words.
+    """The columns of a table or a query.
 
-    `with_text` has the columns of numbers that also hold text.
+    `declared` has each one's type in the engine's words, and `with_text` the columns of numbers
+    that also hold text.
     """
 
     def __init__(
-        self, database: Database, source: RowSource, listed: dict[str, str] | None
+        self, database: Database, source: FromClause, listed: dict[str, str] | None
     ) -> None:
         """`listed` is what the catalog says, if `source` is a table."""
         self._speller = Speller(database.dialect, keep_case=True)
@@ -43,8 +43,8 @@ class Schema:
             behind = database.query_types(source)
             self.declared |= {name: behind[name] for name in unknown if behind[name]}
 
-    def type_of(self, column: str) -> ColumnType | None:
-        """None for lists, bytes and the like. Enums and other types of a user's own are text."""
+    def type_of(self, column: str) -> ValueType | None:
+        """Return what a column holds, or None for lists and the like. A user's own type is text."""
         declared = self.declared[column]
         if DATE.match(declared):
             return "date"
@@ -58,7 +58,7 @@ class Schema:
         return is_unknown and self.type_of(column) == "text"
 
     def _types_of_values(
-        self, database: Database, source: RowSource, names: list[str]
+        self, database: Database, source: FromClause, names: list[str]
     ) -> dict[str, str]:
         """Tell each column's type by one of its values, where the driver has no words for types."""
 
@@ -81,7 +81,7 @@ class Schema:
         return types
 
     def _observe(self, database: Database, source: str) -> None:
-        """By each column's greatest value. Where types mix, text sorts above numbers."""
+        """Tell each column's type by its greatest value, since text sorts above numbers."""
         greatest = ", ".join(f"MAX({self._speller.qualified(name)})" for name in self.declared)
         (values,) = database.query(f"SELECT {greatest} FROM {source} t")
         for name, value in zip(list(self.declared), values, strict=True):

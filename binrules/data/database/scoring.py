@@ -88,7 +88,7 @@ def fetch_scores(
 
     def tables() -> Iterator[Any]:
         with relation.naming_stray_text():
-            yield from fetch_tables(relation, str(query), names)
+            yield from fetch_tables(relation.database, str(query), names)
 
     return tables()
 
@@ -126,7 +126,7 @@ def score_frame(card: Card, data: Any, wanted: Sequence[Output], *, as_features:
 
 
 def _tell_sqlalchemy(database: Database, is_callers: bool) -> None:
-    """Statements go past it to the driver, so it would find nothing to commit, and roll back."""
+    """Open its transaction, or SQLAlchemy would roll back the statements that went past it."""
     connection = database.connection
     if not hasattr(connection, "exec_driver_sql"):
         return

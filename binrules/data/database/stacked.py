@@ -10,7 +10,7 @@ from binrules.data.database.derived import DerivedRelation
 from binrules.data.database.file_relation import FileRelation
 from binrules.data.database.grouping import Selection, count_by
 from binrules.data.database.relation import SERIAL, Key, OnBatch, T
-from binrules.data.database.row_source import RowSource
+from binrules.data.database.row_source import FromClause
 from binrules.data.database.sample import SqlSource
 from binrules.data.database.table_relation import TableRelation
 from binrules.errors import DataError
@@ -49,7 +49,7 @@ class StackedTables(StackedRelation):
             upper.append(first.serial())
             lower.append(second.serial())
         above, below = first.rows_for(reads), second.rows_for(reads)
-        source = RowSource(
+        source = FromClause(
             f"(SELECT {', '.join(upper)} FROM {above.sql} t\n"
             f"UNION ALL SELECT {', '.join(lower)} FROM {below.sql} t)",
             ",\n".join(dict.fromkeys(each.steps for each in (above, below) if each.steps)),

@@ -13,14 +13,14 @@ from binrules.data.cleanings import cleanings_for
 from binrules.data.columns.adapters import Categories
 from binrules.data.columns.frames import ColumnsFrame
 from binrules.data.columns.names import Names
-from binrules.data.columns.table import ColumnType, Table
-from binrules.data.columns.values import ValueTable
+from binrules.data.columns.table import Table
+from binrules.data.columns.values import table_of_values
 from binrules.data.database.column_types import declaration
 from binrules.data.database.connection import Database, open_database
 from binrules.data.database.drivers import relation_link
 from binrules.data.database.grouping import Selection, count_by
 from binrules.data.database.relation import SERIAL, Key, Relation
-from binrules.data.database.row_source import RowSource, query_source
+from binrules.data.database.row_source import FromClause, query_source
 from binrules.data.database.schema import Schema
 from binrules.data.database.table import DatabaseTable, is_spark_frame
 from binrules.errors import DatabaseError, DataError, holding_warnings, listing, warn
@@ -47,7 +47,7 @@ class TableRelation(Relation):
         self._plain = Speller(self.dialect, keep_case=True)
         if given.table is not None:
             speller = Speller(self.dialect, keep_case=given.keep_case)
-            self.source = RowSource(speller.table(given.table))
+            self.source = FromClause(speller.table(given.table))
             listed = self.database.column_types(given.table, given.keep_case)
         else:
             self.source, listed = query_source(given.query or "", self.dialect), None
@@ -75,11 +75,11 @@ class TableRelation(Relation):
     def column_of(self, name: str) -> str:
         return super().find(self._columns.get(name, name))
 
-    def types(self, wanted: Iterable[tuple[str, bool]]) -> list[ColumnType]:
+    def types(self, wanted: Iterable[tuple[str, bool]]) -> list[ValueType]:
         columns = (self.column_of(name) for name, _ in wanted)
         return [self.schema.type_of(each) or self.refuse(each, "a plain value") for each in columns]
 
-    def text_holds(self, levels: Sequence[Any]) -> ColumnType:
+    def text_holds(self, levels: Sequence[Any]) -> ValueType:
         with holding_warnings([]), suppress(DataError):
             return ColumnsFrame({"levels": levels}).type_of("levels") if levels else "text"
         return "number"  # Nearly all of them are.
@@ -106,9 +106,7 @@ class TableRelation(Relation):
         return self.day_of(self.column_of(name)) if found == "date" else self.key(name, found)
 
     def serial(self) -> str:
-        """Return a hash of the row or, where identical rows would then stay together, its sorted
-        place.
-        """
+        """Return a hash of the row or, if many rows would share one, its sorted place."""
         if self._serial is None:
             counting = self.dialect.counting
             if counting.row_hash:
@@ -124,7 +122,7 @@ class TableRelation(Relation):
                 self._serial = f"ROW_NUMBER() OVER (ORDER BY {order})"
         return f"t.{SERIAL}"
 
-    def rows_for(self, reads: Set[str]) -> RowSource:
+    def rows_for(self, reads: Set[str]) -> FromClause:
         """Return the rows, each with its serial if that is read."""
         if SERIAL not in reads:
             return self.source
@@ -161,8 +159,7 @@ class TableRelation(Relation):
         )
         texts = Categories(np.arange(len(rows)), [text for (text,) in rows], ordered=False)
         names = Names([name], self.header.file)
-        table = ValueTable(names, len(rows), lambda _: texts, lambda _: "in some rows")
-        return table.with_cleanings(self.cleanings)
+        return table_of_values(names, texts, len(rows)).with_cleanings(self.cleanings)
 
     def _has_many_identical_rows(self) -> bool:
         width = self.dialect.numbers.cast.format(HASH_RANGE // _HASH_BUCKETS)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Set
 from dataclasses import replace
 from itertools import count
 
-from binrules.data.database.row_source import RowSource
+from binrules.data.database.row_source import FromClause
 from binrules.formulas.forms import renamed
 from binrules.rules import Derived, Input, Value
 from binrules.targets.sql.deriving import derive, with_operands
@@ -42,7 +42,7 @@ class WorkingColumns:
         wanted = [each for each in self._values.values() if each.name in reads]
         return {each.column.name for each in with_operands(wanted) if isinstance(each, Value)}
 
-    def statement(self, query: Callable[[str], str], source: RowSource, reads: Set[str]) -> str:
+    def statement(self, query: Callable[[str], str], source: FromClause, reads: Set[str]) -> str:
         """Return the query over the source, after the steps for the working names that it reads."""
         wanted = [each for each in self._values.values() if each.name in reads]
         if not wanted:

@@ -16,7 +16,6 @@ from binrules.data.columns.arrays import chunks_of, text_bytes, to_numpy
 from binrules.data.columns.cleanings import with_spelt_codes
 from binrules.data.columns.names import Names
 from binrules.data.columns.numbers import NumberFormat, digits_pattern, has_currency, has_percent
-from binrules.data.columns.table import ColumnType
 from binrules.data.readers.batches import Batch
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.file_table import FileTable, without
@@ -265,7 +264,7 @@ class CellTable(FileTable):
                 self.notes.percent[self.find(name)] = percent
         return found
 
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         if self.find(name) not in self.declared and self._has_parsed_numbers(name):
             return "number"
         found = super().type_of(name, categorical)

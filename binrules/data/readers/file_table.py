@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 from binrules.data.columns.adapters import ArrowColumn, Stored
 from binrules.data.columns.names import Names
 from binrules.data.columns.numbers import is_number
-from binrules.data.columns.table import ColumnType
 from binrules.data.columns.values import ValueTable, how_to_list_as_missing
 from binrules.data.readers.data_file import DataFile
 from binrules.errors import DataError, listing
@@ -75,7 +74,7 @@ class FileTable(ValueTable):
     ) -> None:
         super().__init__(names, rows, column, where)
         self.date_format = source.date_format
-        self.declared: dict[str, ColumnType] = {self.find(name): "text" for name in source.text}
+        self.declared: dict[str, ValueType] = {self.find(name): "text" for name in source.text}
         self.declared |= {self.find(name): "number" for name in source.numeric}
 
     def _forget_readings(self) -> None:
@@ -121,7 +120,7 @@ class FileTable(ValueTable):
             )
         return column
 
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         name = self.find(name)
         return self.declared.get(name) or super().type_of(name, categorical)
 

@@ -188,9 +188,8 @@ def _open_text(
         enough = [*wanted, *source.text, *source.numeric] if wanted else []
         keys, batches = read_json(source) if wanted is None else stream_json(source, enough)
         number_format = NumberFormat(allows_decimal_comma=False)
-        number_format = (
-            number_format.with_decimal(source.decimal) if source.decimal else number_format
-        )
+        if source.decimal:
+            number_format = number_format.with_decimal(source.decimal)
         return text_file(Names(keys, str(source)), number_format, batches, has_nulls=True)
     blocks = text_blocks(source)
     first = next(blocks, b"")
