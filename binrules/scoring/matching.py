@@ -159,27 +159,17 @@ def _locate(tree: Tree, read: dict[Any, Column], rows: Any) -> Positions:
 def _descend(tree: Tree, branches: _Branches, read: dict[Any, Column], rows: Any) -> Positions:
     sizes = [len(result.leaves) if isinstance(result, Tree) else 1 for result in tree.results]
     starts = np.cumsum([0, *sizes[:-1]]).astype(np.min_scalar_type(len(tree.leaves)))
-    inner = {at: each for at, each in enumerate(tree.results) if isinstance(each, Tree)}
-    common = [at for at in inner if branches.inside(at)[1] > _LEAST_SHARE_TO_MATCH_ALL]
-    others = starts.copy()
-    others[common] = 0  # Theirs are added block by block.
-    leaves = branches.starts(others)
-    for at in (at for at in inner if at not in common and branches.inside(at)[1]):
-        inside = np.flatnonzero(branches.inside(at)[0])
-        leaves[inside] += _locate(inner[at], read, _among(rows, inside))
-    # Segments test one column, which is read once if they take turns within a block.
-    has_texts = any(isinstance(each, Texts) for each in read.values())
-    for block in blocks(len(leaves)) if rows is _ALL and not has_texts else [_ALL]:
-        for at in common:
-            within = _locate(inner[at], read, block if rows is _ALL else rows) + starts[at]
-            within *= branches.inside(at)[0][block].view(np.uint8)
-            leaves[block] += within
+    leaves = branches.starts(starts)
+    for at, result in enumerate(tree.results):
+        if not isinstance(result, Tree):
+            continue
+        is_inside, share = branches.inside(at)
+        if share > _LEAST_SHARE_TO_MATCH_ALL:
+            leaves += _locate(result, read, rows) * is_inside.view(np.uint8)
+        elif share:
+            inside = np.flatnonzero(is_inside)
+            leaves[inside] += _locate(result, read, inside if rows is _ALL else rows[inside])
     return leaves
-
-
-def _among(rows: Any, positions: NDArray[np.intp]) -> Any:
-    """Return the rows at these positions within `rows`, which is a slice or an array."""
-    return positions + (rows.start or 0) if isinstance(rows, slice) else rows[positions]
 
 
 def look_up(
