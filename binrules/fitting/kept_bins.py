@@ -114,8 +114,6 @@ class KeptBins:
         for key, opposite in (("exclude", "force"), ("force", "exclude")):
             names = [e for e in inherited.get(key, ()) if e not in given.get(opposite, ())]
             inherited[key] = names or None
-        if base is None and "exclude" in given:  # An id that was excluded mustn't come back.
-            given["exclude"] = [*(inherited["exclude"] or ()), *given["exclude"]]
         recipe = build_recipe(build_recipe(None, inherited), given)
         self._refuse_other_formulas(recipe)
         kept = {each.name for each in self.spec.all_features()} - {*recipe.exclude}

@@ -189,9 +189,8 @@ class Recipe(RejectOptions, CardOptions, BinOptions, DataOptions):
         return self.model_copy(update=update)
 
     def for_segment(self, segment: SegmentOptions) -> "Recipe":
-        """Return the options with a segment's own on top. What it excludes adds to the rest."""
-        own = build_recipe(self.model_copy(update={"segments": ()}), segment.model_extra or {})
-        return own.model_copy(update={"exclude": tuple(dict.fromkeys(self.exclude + own.exclude))})
+        """Return the options with a segment's own on top."""
+        return build_recipe(self.model_copy(update={"segments": ()}), segment.model_extra or {})
 
     def for_card(self) -> CardOptions:
         chosen = self.model_fields_set & set(CardOptions.model_fields)
@@ -222,6 +221,8 @@ def build_recipe(base: Recipe | PathLike | None, options: Mapping[str, Any]) -> 
             value = str(options[key])  # A frame's columns may be named by numbers or tuples.
         elif key in COLUMN_LISTS and not isinstance(value, dict):
             value = [str(each) for each in (value if isinstance(value, list) else [value])]
+            if key == "exclude":  # A leak that was excluded mustn't come back unasked.
+                value = list(dict.fromkeys([*document.get(key, ()), *value]))
         elif key == "where" and isinstance(value, str):
             value = [value]
         elif key == "derived" and isinstance(value, dict):

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from itertools import groupby
 
 from binrules.errors import Concern, HeldWarning, listing, warn
+from binrules.fitting.binning.screening import is_named_as_identifier
 
 # With more warnings of one concern about single columns, the first stands for the rest.
 _MOST_ALIKE = 5
-# A column that was read wrongly may have been left out for that very reason.
 _MISREAD = (Concern.PARTLY_NUMBERS, Concern.LEADING_ZERO)
 
 
@@ -15,7 +15,7 @@ def give_warnings(held: Sequence[HeldWarning], columns: Collection[str] | None) 
     """Give the warnings that bear on a spec that reads these columns, or on any, if it is None."""
     ordered = sorted(dict.fromkeys(held), key=lambda each: (each.concern, each.column or ""))
     unused = set() if columns is None else {each.column for each in held} - {None, *columns}
-    bearing = (each for each in ordered if each.column not in unused or each.concern in _MISREAD)
+    bearing = (each for each in ordered if each.column not in unused or _is_misread(each))
     for concern, group in groupby(bearing, lambda each: each.concern):
         alike = list(group)
         first, *others = dict.fromkeys(each.column for each in alike)
@@ -26,3 +26,8 @@ def give_warnings(held: Sequence[HeldWarning], columns: Collection[str] | None) 
         else:
             for each in alike:
                 each.give()
+
+
+def _is_misread(held: HeldWarning) -> bool:
+    """Tell whether a column may be left out only because it was read as text. An id is not."""
+    return held.concern in _MISREAD and not is_named_as_identifier(held.column or "")

@@ -95,6 +95,13 @@ def test_flags_win_over_the_recipe_and_keep_its_other_overrides(folder, cli):
     assert (len(spec.feature("age").bins), spec.feature("age").special[0].name) == (2, "unknown")
 
 
+def test_what_a_recipe_excludes_stays_out_beside_further_exclusions(loans):
+    data, recipe = loans.assign(leak=loans["bad"], spare=loans["age"]), Recipe(exclude=["leak"])
+    spec = binrules.fit_bins(data, "bad", recipe=recipe, exclude="spare")
+    assert {"leak", "spare"}.isdisjoint(each.name for each in spec.features)
+    assert spec.evidence.options["exclude"] == ["leak", "spare"]
+
+
 def test_every_option_has_a_flag(cli):
     text = cli("fit", "--help").out
     for key in Recipe.model_fields.keys() - {"overrides", "gates", "documentation"}:

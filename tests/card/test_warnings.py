@@ -49,6 +49,17 @@ def test_a_column_that_was_misread_and_left_out_is_named():
     assert "read as text" in only
 
 
+def test_leading_zeros_are_no_news_in_a_column_that_is_named_as_an_id(tmp_path):
+    _, frame = loans(2_000)
+    padded = [f"{at:08}" for at in range(len(frame))]
+    frame.assign(**{"Application No": padded, "Amount": padded}).to_csv(
+        tmp_path / "loans.csv", index=False
+    )
+    (only,) = warnings_of(tmp_path / "loans.csv")
+    assert only.startswith("Column 'Amount'")
+    assert "leading zero" in only
+
+
 @pytest.mark.parametrize("form", ["frame", "file", "large file", "table"])
 def test_one_error_names_every_unreadable_column(form, tmp_path, monkeypatch):
     rng, frame = loans(500)

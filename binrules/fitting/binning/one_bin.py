@@ -32,7 +32,7 @@ def _why_one_cell(column: ColumnBins, placed: Sequence[Placed]) -> str:
     if len(column.levels or ()) > 1:
         return _CHANCE
     if column.other is not None and column.other.any():
-        return "min_category_rows pools its rare categories"
+        return "its categories are too rare to list (min_category_rows), or may name people"
     for each in placed:
         if each.as_bin is not None and each.weights.any():
             return f"it has one value, and its {each.path[0]} bin is merged ({each.reason})"

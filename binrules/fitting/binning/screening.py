@@ -110,10 +110,10 @@ def _judge_numbers(column: Numbers, repeats: Numbers | None, name: str) -> str |
     # Amounts differ in length, where issued numbers are long and all of one length.
     is_issued = lowest >= _LOWEST_ISSUED and len(f"{lowest:.0f}") == len(f"{highest:.0f}")
     is_issued = is_issued and len(distinct) >= _NEARLY_UNIQUE * rows
-    return IDENTIFIER if counted or is_issued or _is_named_as_number(name) else None
+    return IDENTIFIER if counted or is_issued or is_named_as_identifier(name) else None
 
 
-def _is_named_as_number(name: str) -> bool:
+def is_named_as_identifier(name: str) -> bool:
     """Tell whether a name is like `loan_id` or `LoanNr_ChkDgt`, and unlike `number_of_trades`."""
     return bool(_ID_NAME.search(name) or _NUMBER_NAME.search(" ".join(words_of(name))))
 
