@@ -1,6 +1,7 @@
 """Long columns are worked on in blocks, and wide tables in groups. Neither changes a result."""
 
 import numpy as np
+import pytest
 
 import binrules
 from binrules.parallel import map_columns
@@ -28,6 +29,16 @@ def test_a_rare_second_level_within_a_segment_is_matched_in_every_block():
     low = np.where(a <= 0.05, np.where(b <= 0.5, 1, 2), 3)
     expected = np.where(c < 0.5, low, np.where(a <= 0.7, 4, 5))
     assert np.array_equal(binrules.score(spec, {"a": a, "b": b, "c": c}), expected)
+
+
+@pytest.mark.parametrize("most", [127, 128, 2**15 - 1, 2**15])
+def test_whole_points_add_up_at_the_limits_of_narrow_integers(most):
+    features = [numeric(name, 0.5, {"points": -50}, {"points": 50}) for name in "ab"]
+    a, b = np.random.default_rng(0).random((2, 2 * BLOCK_ROWS))
+    for base in (most - 100, 99 - most):
+        spec = from_dict({"format": 2, "name": "blocks", "base_points": base, "features": features})
+        expected = base + np.where(a <= 0.5, -50, 50) + np.where(b <= 0.5, -50, 50)
+        assert np.array_equal(binrules.score(spec, {"a": a, "b": b}), expected)
 
 
 def test_many_columns_come_back_in_order():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from operator import iadd
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,7 +20,7 @@ from binrules.rules import (
     Output,
     outcome_value,
 )
-from binrules.scoring.columns import Columns, Numbers, Texts, blocks, merge_levels
+from binrules.scoring.columns import BLOCK_ROWS, Columns, Numbers, Texts, blocks, merge_levels
 from binrules.scoring.joint import JointPositions, most_outcomes_for, packs_of
 from binrules.scoring.matching import Matcher, Positions, locate, look_up, renumbered
 from binrules.scoring.reasons import Ranking
@@ -97,18 +98,21 @@ def score_at(card: Card, positions: Sequence[Positions], *, leaves: bool = False
         leaf_table(each, "points") if leaves else np.array([own.points for own in each.outcomes])
         for each in card.features
     ]
-    score = np.full(len(positions[0]), card.base_points)
-    # Only whole points give the same sum in any order.
-    most = most_outcomes_for(len(score)) if score.dtype.kind == "i" else 0
-    sizes = list(map(len, points))
-    packs = [
-        (reduce(np.add.outer, points[e]).ravel(), JointPositions(positions[e], sizes[e]))
-        for e in packs_of(sizes, most)
-    ]
+    points[0] = card.base_points + points[0]
+    score, sizes = np.empty(len(positions[0]), points[0].dtype), list(map(len, points))
+    # Only whole points give the same sum in any order, and add up faster in fewer bytes.
+    packs = packs_of(sizes, most_outcomes_for(len(score)) if card.whole_points else 0)
+    tables = [reduce(np.add.outer, points[each]).ravel() for each in packs]
+    if card.whole_points and len(score) > BLOCK_ROWS:
+        narrow = np.min_scalar_type(-1 - sum(np.abs(each).max() for each in tables))
+        tables = [each.astype(narrow) for each in tables]
+    joint = [JointPositions(positions[each], sizes[each]) for each in packs]
 
     def add_up(block: slice) -> None:
-        for table, own in packs:
-            score[block] += table.take(own[block], mode="wrap")
+        parts = (
+            table.take(own[block], mode="wrap") for table, own in zip(tables, joint, strict=True)
+        )
+        score[block] = reduce(iadd, parts)
 
     list(map_columns(add_up, blocks(len(score), _SCORED_BLOCK_ROWS), len(score)))
     return score
