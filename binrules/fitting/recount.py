@@ -168,7 +168,10 @@ def fit_points(
 
 def warning_of_calibration(spec: Spec) -> Spec:
     if has_stale_calibration(spec):
-        warn("The calibration and grades are of earlier points. Run `binrules calibrate` again.")
+        warn(
+            "The calibration and grades are of earlier points.",
+            remedy="Run `binrules calibrate` again.",
+        )
     return spec
 
 

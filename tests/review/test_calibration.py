@@ -56,6 +56,16 @@ def test_a_rate_needs_no_outcomes_but_a_slope_does(card):
         binrules.calibrate(card, unknown, slope=True)
 
 
+def test_declined_rows_stay_out_of_the_mean(card):
+    applied = NEW.assign(bad=NEW.bad.mask(NEW.x > 0.5))
+    booked = applied.dropna()
+    with pytest.warns(BinrulesWarning, match=f"the {len(booked):,} rows that have an outcome"):
+        spec = binrules.calibrate(card, applied, rate=0.05).spec
+    assert binrules.score(spec, booked, "probability").mean() == pytest.approx(0.05)
+    assert spec == binrules.calibrate(card, booked, rate=0.05).spec
+    assert "predicted" not in str(binrules.monitor(spec, applied).to_dict()["alerts"])
+
+
 def test_the_slope_is_that_of_a_logistic_regression(card):
     scores = (binrules.score(card, NEW).to_numpy()[:, None] - 550) / 30
     model = LogisticRegression(C=1e12, tol=1e-10).fit(scores, NEW.bad)

@@ -8,7 +8,7 @@ import numpy as np
 
 from binrules.data.coverage import Coverage, coverage_grid
 from binrules.data.open import open_data
-from binrules.errors import BinrulesError, DataError
+from binrules.errors import BinrulesError, DataError, warn
 from binrules.evidence.draft import Draft
 from binrules.evidence.performance import as_evidence
 from binrules.evidence.score_ranges import as_fitted
@@ -103,7 +103,8 @@ def calibrate(
 
     Args:
         spec: A spec with `scaling`, or its path.
-        data: A frame, a file's path, a DataFile or a DatabaseTable. Only `slope` needs outcomes.
+        data: A frame, a file's path, a DataFile or a DatabaseTable. Only `slope` needs outcomes,
+            but if there are goods and bads, the rows that are neither are left out.
         target: The labels, as a column's name or an array. By default, the fit's column.
         rate: The long-run event rate, which becomes the rows' mean probability before any floor.
         slope: Fit the slope of the log-odds to the outcomes. Without a rate, their level too.
@@ -147,16 +148,21 @@ def calibrate(
     table = as_evidence(spec, sample.scores(lower(spec)))
     if not table.weights.any():
         raise DataError("The data has no rows to calibrate on.")
-    outcomes = table.labelled if table.counts.shape[1] > 1 else None
-    observed = ratio(outcomes.counts[:, 1].sum(), outcomes.counts.sum()) if outcomes else None
-    factor, shift = 1.0, 0.0
-    if slope:
-        if not (outcomes and observed and outcomes.has_both_classes):
-            raise DataError("Fitting the slope needs both goods and bads. Name the target column.")
-        factor = fitted_slope(fitted, outcomes)
-        shift = shift_to(observed, factor * log_odds(fitted, outcomes.scores), outcomes.weights)
-    if rate is not None:
-        shift = shift_to(rate, factor * log_odds(fitted, table.scores), table.weights)
+    rows, observed = sample.size, None
+    # A rate is seen on booked loans. With declined ones in the mean, their PDs would be too low.
+    if table.counts.shape[1] > 1 and table.labelled.has_both_classes:
+        table, rows = table.labelled, int(sample.class_rows[:2].sum())
+        observed = ratio(table.counts[:, 1].sum(), table.counts.sum())
+    if rows < sample.size:
+        warn(
+            f"The calibration is of the {rows:,} rows that have an outcome, of {sample.size:,}.",
+            remedy="To calibrate on them all, leave the target column out of the data.",
+        )
+    if slope and observed is None:
+        raise DataError("Fitting the slope needs both goods and bads. Name the target column.")
+    factor, shift = fitted_slope(fitted, table) if slope else 1.0, 0.0
+    if level := rate or (slope and observed):
+        shift = shift_to(level, factor * log_odds(fitted, table.scores), table.weights)
     scale = calibrated(fitted, factor, shift, floor or None)
     chances = probability(replace(lower(spec), probability=probability_on(scale)), table.scores)
     graded = mapped(master, scale, table, chances) if master else []
@@ -174,7 +180,7 @@ def calibrate(
         "slope": factor if slope else None,
     }
     record: dict[str, Any] = {k: significant(v, 6) for k, v in figures.items() if v is not None}
-    record |= {"rows": sample.size, "rate": rate, "master_scale": master, "max_grades": max_grades}
+    record |= {"rows": rows, "rate": rate, "master_scale": master, "max_grades": max_grades}
     draft = Draft.open(spec)
     draft.write_calibration(scale, graded, record)
     return Calibrated(draft.close("The calibrated spec"), table, opened.coverage)

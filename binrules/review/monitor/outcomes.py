@@ -91,6 +91,7 @@ def measure_calibration(
             f"The {'mean' if table.losses else 'event rate'} is {percent(rate.observed)} against "
             f"{percent(rate.predicted)} predicted, a gap of {size} in odds"
         )
+        what += "" if nearest == 1 else " beyond the gap that the card already had"
         if now < nearest and not table.losses:
             rate = replace(rate, rows=min(rate.rows, _rows_by_the_goods(table, development)))
         is_chance = _p_value(rate, nearest, development) > level

@@ -298,4 +298,8 @@ def settings(spec: Spec) -> Grid:
 
 
 def _spelt(options: Mapping[str, Any] | None) -> dict[str, str]:
-    return {name: str(value) for name, value in (options or {}).items() if value is not None}
+    def spelt(value: Any) -> str:
+        is_names = isinstance(value, list) and value and all(isinstance(e, str) for e in value)
+        return "; ".join(value) if is_names else str(value)
+
+    return {name: spelt(value) for name, value in (options or {}).items() if value is not None}
