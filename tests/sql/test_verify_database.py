@@ -91,7 +91,7 @@ def test_the_self_test_gives_rows_only_when_a_cut_has_moved(engine):
 @pytest.mark.parametrize(
     ("right", "wrong", "output"),
     [
-        (' OR isnan(t."age_double")', "", "age_bin"),
+        ('isnan(t."age_double")', "false", "age_bin"),
         ("THEN -25", "THEN -24", "score"),
         ("+ 19e0", "+ 19.000001e0", "probability"),
         ("THEN 'refer'", "THEN 'Refer'", "band"),

@@ -40,12 +40,13 @@ class Numbers:
     cast: str = "CAST({} AS DOUBLE)"
     from_boolean: str = "{}"  # These two go inside the cast.
     from_decimal: str = "{}"
+    opaque: str = "{}"  # Hides a column's statistics from the optimizer, where they leave out NaN.
     doubtful_decimals: str = "decimal|numeric|number"  # The types that may need `from_decimal`.
     single: tuple[str, ...] = ("float", "real")  # Which of these two names mean 32 bits.
     bigint: str = "CAST({} AS BIGINT)"
     is_nan: str | None = None  # None where NaN can't be stored.
     cast_ahead: bool = False  # A step casts each column once, or every WHEN would do it again.
-    nan_shares_arm: bool = False  # One WHEN for NULL and NaN is quicker than two.
+    nan_last: bool = False  # NaN passes no cut, and few rows are left to test for it before ELSE.
     literal: str | None = None  # Wraps the digits. Without it, an exponent marks a double.
     plain_cuts: bool = False  # Bare digits beside a double are read as the nearest double.
     trusted_decimals: float = math.inf  # A literal with more is written with 17 digits.

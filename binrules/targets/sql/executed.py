@@ -154,7 +154,12 @@ DUCKDB = Dialect(
     ),
     names=Names(),
     numbers=Numbers(
-        from_decimal="CAST({} AS VARCHAR)", is_nan="isnan({})", cast_ahead=True, nan_shares_arm=True
+        from_decimal="CAST({} AS VARCHAR)",
+        # By the least and greatest value in a Parquet file's footer, even isnan would be false.
+        opaque="TRY({})",
+        is_nan="isnan({})",
+        cast_ahead=True,
+        nan_last=True,
     ),
     texts=Texts(
         exact='CAST({} AS VARCHAR) COLLATE "C"',
@@ -170,7 +175,7 @@ DUCKDB = Dialect(
     ),
     why={
         "double": AS_DOUBLE,
-        "nan": NAN_ON_TOP,
+        "nan": "NaN passes no cut, and TRY keeps a Parquet file's statistics from ruling it out.",
         "literal": EXPONENT,
         "text": 'COLLATE "C" overrides a column\'s own collation, such as NOCASE.',
     },

@@ -167,7 +167,7 @@ class _Reader:
         self.sample_escape = _parts(self.parse(escape.format(_SAMPLE_CODE)))
         # An operand has to be the very cast that is exact here, not just mention the column.
         spellings = [
-            sql for each in card.inputs for sql in (speller.value(each), *speller.guard_arms(each))
+            sql for each in card.inputs for sql in (speller.value(each), *speller.guards(each))
         ]
         for column in map(speller.computed_column, speller.computed):
             spellings += [column, f"{column} IS NULL"]
@@ -255,6 +255,8 @@ class _Reader:
             for rule in reachable_rules(tree)
             for condition in self._conditions(tree, rule)
         ]
+        missing = results[id(tree.rules[0].result)]
+        arms += ((condition, missing) for condition in self.speller.last_guards(tree.value))
         return (*arms, ("else", results[id(tree.otherwise)]))
 
     def _conditions(self, tree: Tree, rule: Rule[Any]) -> Sequence[Any]:
@@ -270,7 +272,7 @@ class _Reader:
         if isinstance(tested, Derived):
             return [f"{value} IS NULL"]
         missing = self._equal_to(value, self.speller.missing_values(tested.column))
-        return [*self.speller.guard_arms(tested.column), *missing]
+        return [*self.speller.first_guards(tested.column), *missing]
 
     def _equal_to(self, value: str, among: Sequence[Any]) -> Sequence[Any]:
         sentinel = self.dialect.texts.sentinel

@@ -272,7 +272,9 @@ class Speller:
         elif declared == "decimal":
             stored = numbers.from_decimal.format(stored)
         elif "boolean" in (declared, column.type):
-            stored = numbers.from_boolean.format(stored)
+            stored = numbers.from_boolean.format(numbers.opaque.format(stored))
+        else:
+            stored = numbers.opaque.format(stored)
         return numbers.cast.format(stored)
 
     def operand(self, column: Input) -> Lines:
@@ -369,11 +371,15 @@ class Speller:
         is_nan = self.dialect.numbers.is_nan
         return [*conditions, is_nan.format(self.value(column))] if is_nan else conditions
 
-    def guard_arms(self, column: Input) -> list[str]:
-        """Return the `guards` as a feature's CASE has them, each under a WHEN of its own."""
+    def first_guards(self, column: Input) -> list[str]:
+        """Return the `guards` with which a feature's CASE starts."""
         guards = self.guards(column)
-        shares_arm = self.dialect.numbers.nan_shares_arm and self._is_plain_number(column)
-        return [" OR ".join(guards)] if shares_arm else guards
+        return guards[:-1] if self._tests_nan_last(column) else guards
+
+    def last_guards(self, value: Value | Derived) -> list[str]:
+        """Return the rest of the `guards`, which come just before the ELSE."""
+        is_last = isinstance(value, Value) and self._tests_nan_last(value.column)
+        return self.guards(value.inputs[0])[-1:] if is_last else []
 
     def missing_values(self, column: Input) -> Sequence[Any]:
         """Return the words or the codes that are missing when `value` equals them."""
@@ -408,6 +414,10 @@ class Speller:
             for rule in reachable_rules(tree)
             for condition, compared in self._tests(tree.value, rule.test)
         ]
+        starts += (
+            (f"WHEN {condition} THEN", (), tree.rules[0].result)
+            for condition in self.last_guards(tree.value)
+        )
         meanings = self.meanings.get(tree.value.name)
         arms = []
         for start, compared, found in [*starts, ("ELSE", (), tree.otherwise)]:
@@ -437,6 +447,9 @@ class Speller:
         """Say whether the input is a number or a boolean that is cast with no test for text."""
         return column.type in ("number", "boolean") and not any(self.text_in(column).guards())
 
+    def _tests_nan_last(self, column: Input) -> bool:
+        return self.dialect.numbers.nan_last and column.type in ("number", "boolean")
+
     def _tests(
         self, value: Value | Derived, test: Test
     ) -> Iterator[tuple[str, Sequence[Constant]]]:
@@ -451,7 +464,7 @@ class Speller:
 
     def _conditions(self, column: Input, test: Test) -> Iterator[tuple[str, Sequence[Constant]]]:
         if isinstance(test, IsMissing):
-            yield from ((condition, ()) for condition in self.guard_arms(column))
+            yield from ((condition, ()) for condition in self.first_guards(column))
             yield from self._equal_to(column, self.missing_values(column))
         elif isinstance(test, OneOf):
             yield from self._equal_to(column, test.values)
