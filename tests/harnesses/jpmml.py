@@ -1,7 +1,9 @@
 """JPMML-Evaluator as a runtime for the PMML document, in the place of pypmml."""
 
+import atexit
 import dataclasses
 import string
+from functools import cache
 from importlib.util import find_spec
 from shutil import which
 
@@ -12,14 +14,27 @@ from binrules.verification.runners import RUNNERS
 from binrules.verification.runners.runtime import Runtime, source
 
 
+@cache
+def _backend():
+    from jpmml_evaluator import make_backend
+
+    backend = make_backend("py4j")
+    atexit.register(backend.destroyGateway)  # Or Java would outlive the tests.
+    return backend
+
+
+def evaluator_of(text):
+    from jpmml_evaluator import make_evaluator
+
+    return make_evaluator(text.encode(), _backend())
+
+
 class Jpmml(Runtime):
     name = "JPMML-Evaluator"
 
     def __init__(self, card):
-        from jpmml_evaluator import make_evaluator
-
         super().__init__(card)
-        self.evaluator = make_evaluator(source(card, "pmml", render).encode(), backend="py4j")
+        self.evaluator = evaluator_of(source(card, "pmml", render))
         self.outputs = pmml_outputs(card)
 
     def answers(self):
