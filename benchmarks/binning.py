@@ -118,6 +118,7 @@ def tenfold() -> None:
     for job, seconds, size in [
         ("Repair the trend, by bins", repair_seconds, 1_000),
         ("Verify PMML, by categories", pmml_seconds, 1_000),
+        ("Verify PMML, by categories", pmml_seconds, 10_000),
     ]:
         few, many = seconds(size), seconds(10 * size)
         print(f"| {job} | {size:,} | {few:.3f} s | {many:.3f} s | {many / few:.1f}× |")

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
@@ -17,6 +18,7 @@ from binrules.rules import (
     Below,
     Card,
     Derived,
+    FeatureRules,
     Input,
     IsMissing,
     OneOf,
@@ -46,12 +48,28 @@ _ENGINES_NUMBER = re.compile(
 )
 # pypmml keeps only the end of a text that outgrows its parser's buffer.
 _LONGEST_CONSTANT = 8_000
-_OUR_FIELDS = re.compile(r"\((formula part \d+|.* as a date|(reason|key|code) \d+)\)", re.DOTALL)
+_OUR_FIELDS = re.compile(
+    r"\((formula part \d+|.* as (a date|listed)|(reason|key|code) \d+)\)", re.DOTALL
+)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FEWEST_IN_A_SET = 50
+_FEWEST_DECLARED = 1_000
 _NOT_IN_AN_ARRAY = re.compile(r'["\\]')
 
 _Comparisons = Sequence[tuple[str, float | str | None]]
+
+
+@dataclass(frozen=True)
+class _Declared:
+    """A copy of a text column that declares the `values` which a feature tests it for.
+
+    Without them, pypmml copies every text that it has met for each new one. With them, it takes
+    any other text for missing, so a `stand_in` replaces what is truly missing.
+    """
+
+    field: str
+    stand_in: str
+    values: Sequence[str]
 
 
 def pmml_outputs(card: Card) -> list[Output]:
@@ -84,6 +102,7 @@ def render(card: Card, header: Header) -> str:
         case_number=case_number,
         missing_texts=_missing_texts(card),
         cleaned=cleaned,
+        declared=_declared_fields(card),
         tested_fields=tested,
         formula_fields=formula_fields,
         no_boolean=_no_boolean_pattern,
@@ -102,11 +121,15 @@ def _comparisons(test: Test, value: Value | Derived) -> _Comparisons:
     return [("lessOrEqual" if isinstance(test, AtMost) else "lessThan", test.limit)]
 
 
-def _predicates(test: Test, value: Value | Derived) -> tuple[str, _Comparisons]:
+def _predicates(
+    test: Test, value: Value | Derived, declared: _Declared | None
+) -> tuple[str, _Comparisons]:
     """Return the array of a set predicate, which may be empty, and the comparisons beside it.
 
     Engines look a value up in a set, but make comparisons one by one.
     """
+    if declared and isinstance(test, IsMissing):
+        return "", [("equal", declared.stand_in), *_comparisons(test, value)[1:]]
     if not isinstance(test, OneOf) or len(test.values) < _FEWEST_IN_A_SET:
         return "", _comparisons(test, value)
     items = {each: _array_item(each) for each in test.values}
@@ -129,6 +152,22 @@ def _cleaned_fields(card: Card) -> dict[Input, str]:
     """
     derived = (each for each in card.inputs if each.cleaning.trim or each.type == "boolean")
     return {column: f"({column.name} cleaned)" for column in derived}
+
+
+def _declared_fields(card: Card) -> dict[FeatureRules, _Declared]:
+    """Return the field that is tested by each feature with very many categories of one column."""
+    found, missing_texts = {}, _missing_texts(card)
+    for feature in card.features:
+        value, listed = feature.tree.value, feature.tree.listed_values
+        is_plain_text = isinstance(value, Value) and value.type == "text"
+        if not is_plain_text or feature.tree.is_nested or len(listed) < _FEWEST_DECLARED:
+            continue
+        # No text is left as this: it is trimmed away, or else its `DataField` makes it missing.
+        stand_in = " " if value.cleaning.trim else "NaN"
+        if value.cleaning.trim or stand_in in missing_texts[value.inputs[0]]:
+            values = list(dict.fromkeys((stand_in, *value.cleaning.words, *listed)))
+            found[feature] = _Declared(f"({feature.name} as listed)", stand_in, values)
+    return found
 
 
 def _formula_fields(

@@ -21,9 +21,10 @@ from binrules.spec import from_dict, loads
 from binrules.targets.pmml import pmml_outputs
 from binrules.verification.probes import probe_rows
 from tests.examples import EVERYTHING
+from tests.harnesses.jpmml import evaluator_of
 from tests.importers import pmml_documents as p
 from tests.strategies import spec_documents
-from tests.targets.cards import CLEANED
+from tests.targets.cards import CLEANED, MANY_CATEGORIES
 from tests.targets.refusals import pmml_refusal
 
 pytestmark = pytest.mark.filterwarnings("ignore::binrules.BinrulesWarning")
@@ -69,10 +70,7 @@ BOUNDARIES = {
 @pytest.fixture(scope="module")
 def jpmml(require):
     require(importlib.util.find_spec("jpmml_evaluator") and shutil.which("java"), "JPMML and Java")
-    from jpmml_evaluator import make_backend, make_evaluator
-
-    backend = make_backend("py4j")
-    return lambda text: make_evaluator(text.encode(), backend)
+    return evaluator_of
 
 
 @pytest.mark.engines
@@ -112,7 +110,7 @@ def assert_comes_back(document):
     return back
 
 
-@pytest.mark.parametrize("document", [EVERYTHING, CLEANED])
+@pytest.mark.parametrize("document", [EVERYTHING, CLEANED, MANY_CATEGORIES])
 def test_our_own_pmml_comes_back_with_its_cleaning(document):
     back = assert_comes_back(document)
     assert {each.name: each.cleaning for each in back.inputs} == from_dict(document).cleanings()

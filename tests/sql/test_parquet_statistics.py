@@ -36,7 +36,10 @@ def numeric(name, cuts):
         {"features": [numeric("debt", [50])]},
         {"features": [numeric("debt", [50, 500])]},
         {"features": [numeric("debt", [50, 500])], "inputs": [{"name": "debt", "missing": ["?"]}]},
-        {"features": [numeric("half", [500])], "derived": [{"name": "half", "formula": "debt / 2"}]},
+        {
+            "features": [numeric("half", [500])],
+            "derived": [{"name": "half", "formula": "debt / 2"}],
+        },
         {
             "features": [
                 {

@@ -58,3 +58,25 @@ def with_missing(name, values):
     """`CLEANED`, in which these values mean missing in that column."""
     others = [each for each in CLEANED["inputs"] if each["name"] != name]
     return CLEANED | {"inputs": [*others, {"name": name, "missing": values}]}
+
+
+def _of_many_categories(name, *awkward):
+    texts = [*awkward, 'a "b"', "<é>", *(f"level {at}" for at in range(1_000))]
+    bins = [{"values": texts[at::3], "points": at} for at in range(3)]
+    return _categories(name, *bins, missing=10, other=100)
+
+
+MANY_CATEGORIES = {
+    "format": 2,
+    "name": "levels",
+    "inputs": [
+        {"name": "trimmed", "trim": True, "missing": ["", "gone"]},
+        {"name": "untrimmed", "trim": False, "missing": ["gone"]},
+        {"name": "with_nan", "trim": False},
+    ],
+    "features": [
+        _of_many_categories("trimmed", "NaN"),
+        _of_many_categories("untrimmed", " ", " padded "),
+        _of_many_categories("with_nan", "NaN"),
+    ],
+}

@@ -14,7 +14,7 @@ from binrules.verification.runners import RUNNERS
 from tests.agreement import assert_matches_oracle, run_target
 from tests.examples import AWKWARD_TEXT, DECISIONS, EVERYTHING, wide_card
 from tests.strategies import decision_documents, spec_documents
-from tests.targets.cards import CLEAN_ROW, CLEANED
+from tests.targets.cards import CLEAN_ROW, CLEANED, MANY_CATEGORIES
 from tests.targets.refusals import pmml_refusal
 
 # Starting a JVM or Node.js for each spec is slow.
@@ -162,6 +162,10 @@ def test_long_lists_of_categories(target):
         for name, values in (("texts", texts), ("numbers", numbers))
     ]
     check(card_of(*features), target)
+
+
+def test_a_thousand_categories(target):
+    check(MANY_CATEGORIES, target)
 
 
 @pytest.mark.parametrize("target", ["pmml"], indirect=True)

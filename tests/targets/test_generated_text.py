@@ -15,7 +15,7 @@ from binrules.spec import from_dict
 from binrules.targets.header import Header, read_header
 from tests.examples import AWKWARD_TEXT, DECISIONS, EVERYTHING
 from tests.strategies import spec_documents
-from tests.targets.cards import CLEANED, with_missing
+from tests.targets.cards import CLEANED, MANY_CATEGORIES, with_missing
 from tests.targets.refusals import pmml_refusal
 
 ROOT = Path(__file__).parents[2]
@@ -83,7 +83,7 @@ def test_pmml_is_valid(require, everything):
     path = ROOT.parent / "shared" / "pmml" / "pmml-4-4.xsd"
     require(path.exists(), "the PMML schema in ../shared/pmml")
     schema = etree.XMLSchema(file=path)
-    for spec in everything, from_dict(CLEANED), from_dict(DECISIONS):
+    for spec in everything, *map(from_dict, (CLEANED, DECISIONS, MANY_CATEGORIES)):
         schema.assertValid(etree.fromstring(binrules.compile(spec, "pmml").encode()))
 
     @given(spec_documents(cleaned=True).filter(lambda document: not pmml_refusal(document)))
@@ -92,6 +92,15 @@ def test_pmml_is_valid(require, everything):
         schema.assertValid(etree.fromstring(text.encode()))
 
     random_ones()
+
+
+def test_pmml_declares_very_many_categories_where_it_can_mark_missing_values():
+    document = etree.fromstring(binrules.compile(from_dict(MANY_CATEGORIES), "pmml").encode())
+    declaring = document.findall(".//{*}DerivedField[{*}Value]")
+    assert [each.get("name") for each in declaring] == [
+        "(trimmed as listed)",
+        "(untrimmed as listed)",
+    ]
 
 
 def test_pmml_refuses_what_it_cannot_hold(credit_document):

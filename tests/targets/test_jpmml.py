@@ -21,6 +21,7 @@ pytestmark = [pytest.mark.engines, pytest.mark.xdist_group("jpmml")]
         agreement.test_random_specs,
         agreement.test_awkward_text_stays_text,
         agreement.test_long_lists_of_categories,
+        agreement.test_a_thousand_categories,
         agreement.test_three_hundred_features,
         agreement.test_the_most_bins_that_a_spec_allows,
         agreement.test_nan_in_a_text_column_is_missing_unless_it_is_listed,

@@ -68,13 +68,15 @@ def _profile(
         inner = _profile(function, readings[asked.needed], readings, row)
         return inner.missing if len(inner.results()) == 1 else inner
 
-    means_missing = {*reading.cleaning.words, *reading.cleaning.codes}
+    cleaning = reading.cleaning
     if reading.read_as == "boolean":
-        truths = [each for each in (True, False) if each not in means_missing]
+        truths = [each for each in (True, False) if each not in cleaning.codes]
         listed = tuple((each, result(float(each))) for each in truths)
         return Profile(name, result(None), listed=listed, other=result(math.pi))
     if reading.read_as == "text":
-        texts = [(each, result(each)) for each in reading.landmarks if each not in means_missing]
+        # No raw text is left as a landmark that the cleaning would change.
+        left = (each for each in reading.landmarks if cleaning.text(str(each)) == each)
+        texts = [(each, result(each)) for each in left]
         unlisted = result("\0")  # XML can't hold this text, so no test lists it.
         return _categorical(name, result(None), texts, unlisted)
 
@@ -83,7 +85,7 @@ def _profile(
         inside = math.nextafter(high, low) if low == -math.inf else math.nextafter(low, high)
         if inside < high or high == math.inf:
             cells.append(Cell(low, high, result(inside)))
-        if high < math.inf and high not in means_missing:
+        if high < math.inf and high not in cleaning.codes:
             cells.append(Cell(high, high, result(high)))
     between = {cell.result for cell in cells if not cell.is_point}
     at_points = {cell.result for cell in cells if cell.is_point}
