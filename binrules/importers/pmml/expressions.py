@@ -231,11 +231,19 @@ class Expressions:
         if joiner == "or" and field and set(tests[1:]) == {("equal", field)}:
             subject = self._field_of(elements[0])
             texts = [required(each, "value") for each in elements[1:]]
-            if tests[0][0] == "isMissing":
+            if self._finds_missing(elements[0]):
                 self._take_for_missing(subject, texts)
             # One test of a set, since a card may list thousands of categories in this way.
             return _logical("or", [self.predicate(elements[0]), self._test("isIn", subject, texts)])
         return _logical(joiner, list(map(self.predicate, elements)))
+
+    def _finds_missing(self, predicate: Element) -> bool:
+        """Tell whether it tests for a missing value, or for what its field maps that to."""
+        derived = self.document.derived.get(required(predicate, "field"))
+        copied = None if derived is None else derived.find("FieldRef[@mapMissingTo]")
+        if copied is None:
+            return predicate.get("operator") == "isMissing"
+        return predicate.get("value") == copied.get("mapMissingTo")
 
     def _take_for_missing(self, subject: Term, texts: Sequence[str]) -> None:
         """Record the values that binrules tests together with isMissing, which are its cleaning."""
