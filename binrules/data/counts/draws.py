@@ -18,6 +18,7 @@ _Key = Callable[[NDArray[np.intp]], NDArray[Any]]
 """Gives the numbers by which to sort some positions."""
 
 _BYTES_IN_A_KEY = 6  # A double holds as many exactly.
+_FIRST_BYTES = -(256 ** np.arange(_BYTES_IN_A_KEY, -1, -1))  # Masks that keep 0, 1, 2... of them.
 
 
 def shuffled_ranks(order: NDArray[np.intp], labels: Labels, seed: int) -> Floats:
@@ -106,10 +107,10 @@ def _text_keys(texts: Sequence[str]) -> Iterator[_Key]:
     words = np.ndarray(len(content) - 7, ">u8", content, strides=1)
 
     def bytes_from(start: int, rows: NDArray[np.intp]) -> NDArray[Any]:
-        own = lengths.take(rows)
-        found = words[edges.take(rows) + np.minimum(own, start)] >> 8 * (8 - _BYTES_IN_A_KEY)
-        padding = 8 * (start + _BYTES_IN_A_KEY - own).clip(0, _BYTES_IN_A_KEY)
-        key: NDArray[Any] = found.view(np.int64) >> padding << padding
+        ends = edges[1:].take(rows)
+        starts = np.minimum(edges.take(rows) + start, ends)
+        key: NDArray[Any] = (words[starts] >> 8 * (8 - _BYTES_IN_A_KEY)).view(np.int64)
+        key &= _FIRST_BYTES.take(ends - starts, mode="clip")
         return key
 
     yield from (partial(bytes_from, at) for at in range(0, lengths.max(initial=0), _BYTES_IN_A_KEY))
