@@ -29,18 +29,22 @@ class Scratch:
 
     def put(self, start: int, columns: Mapping[str, Column]) -> None:
         """Keep the columns from the row `start` on, each if it continues what is here."""
-        offset = self._file.seek(0, os.SEEK_END)
-        for column, values in columns.items():
-            if self._is_full or start != self.rows(column) or not len(values):
-                continue
-            piece = pickle.dumps(values, pickle.HIGHEST_PROTOCOL)
-            self._is_full = True
-            with suppress(OSError):  # A full disk only makes the work slower.
-                self._is_full = self._file.write(piece) != len(piece)
-            if not self._is_full:
-                self._places[column].append((offset, len(piece)))
-                self._edges[column].append(start + len(values))
-                offset += len(piece)
+        pieces = {
+            column: pickle.dumps(values, pickle.HIGHEST_PROTOCOL)
+            for column, values in columns.items()
+            if not self._is_full and start == self.rows(column) and len(values)
+        }
+        if not pieces:
+            return
+        # In one write, since each would wait for the threads that read ahead.
+        offset, content = self._file.seek(0, os.SEEK_END), b"".join(pieces.values())
+        self._is_full = True
+        with suppress(OSError):  # A full disk only makes the work slower.
+            self._is_full = self._file.write(content) != len(content)
+        for column, piece in pieces.items() if not self._is_full else ():
+            self._places[column].append((offset, len(piece)))
+            self._edges[column].append(start + len(columns[column]))
+            offset += len(piece)
 
     def get(self, column: str, start: int, stop: int) -> Column:
         """Return the rows from `start` to `stop`."""
