@@ -18,7 +18,11 @@ from binrules.targets.sql.formula_dialects import CALCULATING
 # MySQL nests 63 queries and MariaDB allows 64 in a WITH. The card needs some of its own.
 MOST_STEPS = 40
 _ALL_WHOLE = 2.0**52  # No double of this size or more has a fraction.
-_DATE_PARTS = (("YEAR", "1, 4", 12 * 32), ("MONTH", "6, 2", 32), ("DAY", "9, 2", 1))
+_DATE_PARTS = (
+    ("YEAR", "1, 4", PLACES["years_between"]),
+    ("MONTH", "6, 2", PLACES["months_between"]),
+    ("DAY", "9, 2", 1),
+)
 
 
 def date_lines(

@@ -255,7 +255,7 @@ class _Reader:
             for rule in reachable_rules(tree)
             for condition in self._conditions(tree, rule)
         ]
-        missing = results[id(tree.rules[0].result)]
+        missing = results[id(tree.results[tree.missing_position])]
         arms += ((condition, missing) for condition in self.speller.last_guards(tree.value))
         return (*arms, ("else", results[id(tree.otherwise)]))
 

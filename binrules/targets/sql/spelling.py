@@ -415,7 +415,7 @@ class Speller:
             for condition, compared in self._tests(tree.value, rule.test)
         ]
         starts += (
-            (f"WHEN {condition} THEN", (), tree.rules[0].result)
+            (f"WHEN {condition} THEN", (), tree.results[tree.missing_position])
             for condition in self.last_guards(tree.value)
         )
         meanings = self.meanings.get(tree.value.name)
