@@ -57,6 +57,8 @@ def start() -> None:
     atexit.register(gc.freeze)
     # No command uses a plugin, and pydantic would search every installed package for them.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Arrow's allocator reserves 1 GiB at a time, which counts against `ulimit -d`. This is in KiB.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", str(128 * 1024))
     try:
         with ending_on_signals():
             if _NEED_NO_PANDAS.intersection(sys.argv[1:2]):

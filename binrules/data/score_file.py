@@ -13,13 +13,12 @@ from binrules.data.columns.arrays import from_result
 from binrules.data.database.table import DatabaseTable
 from binrules.data.open import as_given
 from binrules.data.readers.data_file import as_data_file
-from binrules.data.readers.delimited import MANY_ROWS
 from binrules.data.readers.file_table import FileTable, Notes
 from binrules.data.readers.formats import column_batches
 from binrules.data.readers.writing import write_tables
 from binrules.errors import counted, listing
 from binrules.files import PathLike, refuse_overwrite
-from binrules.parallel import map_columns
+from binrules.parallel import MANY_ROWS, map_columns
 from binrules.progress import track
 from binrules.public import public
 from binrules.render.grid import FEATURE, Field, Grid

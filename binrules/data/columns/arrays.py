@@ -29,7 +29,9 @@ def from_result(result: NDArray[Any] | Texts) -> Any:
     if isinstance(result, Texts):
         codes = pa.array(result.codes, mask=result.codes < 0)
         return pa.array(result.levels, pa.string()).take(codes)
-    return pa.array(result, from_pandas=True)  # Which makes NaN null.
+    # Arrow makes NaN null if asked to, but seeks it more slowly than numpy.
+    has_nan = result.dtype.kind == "f" and np.isnan(result.max(initial=0))
+    return pa.array(result, from_pandas=bool(has_nan))
 
 
 def all_missing(rows: int, value_type: str) -> Column:

@@ -13,7 +13,6 @@ from binrules.rules import Card, Cleaning, ValueType
 from binrules.scoring import Column, Numbers, Texts, clean
 from binrules.spec.cleaning import Percent
 
-ColumnType = ValueType
 Days = NDArray[np.datetime64]
 Rows = NDArray[np.integer[Any]]
 

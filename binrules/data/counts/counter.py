@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from binrules.data.columns.arrays import code_type
 from binrules.data.columns.cleanings import for_type
-from binrules.data.columns.table import ColumnType, Rows, Table
+from binrules.data.columns.table import Rows, Table
 from binrules.data.counts.distributions import Distribution, SortedRows, value_counts
 from binrules.data.counts.effective_rows import effective_number
 from binrules.data.counts.labelling import LabelSummary
@@ -80,7 +80,7 @@ class Counter(ABC):
     applicants: "Counter | None" = None
 
     @abstractmethod
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         """Return the column's type, as `Table.type_of` does."""
 
     def description_of(self, name: str) -> str | None:
@@ -272,7 +272,7 @@ class RowCounter(Counter):
     def reading(self) -> Sequence[str]:
         return self.table.reading
 
-    def type_of(self, name: str, categorical: bool = False) -> ColumnType:
+    def type_of(self, name: str, categorical: bool = False) -> ValueType:
         return self.table.type_of(name, categorical)
 
     def description_of(self, name: str) -> str | None:

@@ -24,8 +24,7 @@ from binrules.data.database import tally
 from binrules.data.database.counter import LabelledRows, Question, SqlCounter
 from binrules.data.database.grouping import Cells, Selection, fetched_key, fetched_numbers
 from binrules.data.database.relation import SERIAL, BatchColumns, Key, Relation, StoredBatch, T
-from binrules.data.readers.delimited import MANY_ROWS
-from binrules.parallel import map_columns
+from binrules.parallel import MANY_ROWS, map_columns
 from binrules.rules import Card, FeatureRules
 from binrules.scoring import Column, Numbers, Texts, clean, leaf_table
 from binrules.scoring.matching import renumbered

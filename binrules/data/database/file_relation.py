@@ -48,7 +48,6 @@ from binrules.data.database.row_source import FromClause
 from binrules.data.database.scratch import Scratch
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.decompression import reporting
-from binrules.data.readers.delimited import MANY_ROWS
 from binrules.data.readers.file_table import FileTable, Notes
 from binrules.data.readers.formats import (
     column_batches,
@@ -64,7 +63,7 @@ from binrules.errors import (
     holding_warnings,
     warn,
 )
-from binrules.parallel import map_columns
+from binrules.parallel import MANY_ROWS, map_columns
 from binrules.progress import track
 from binrules.rules import Card, Derived, ValueType
 from binrules.scoring import Column, clean, locate

@@ -22,10 +22,8 @@ from binrules.data.readers.footnotes import (
 )
 from binrules.data.readers.layout import CsvError, Layout, Record, records_of
 from binrules.errors import DataError
-from binrules.parallel import map_columns
+from binrules.parallel import MANY_ROWS, map_columns
 
-# Each block is enough work for a thread, however few its rows.
-MANY_ROWS = 10**9
 _MOST_BYTES_BELOW = 2**16
 
 

@@ -23,10 +23,10 @@ from binrules.data.columns.table import Rows
 from binrules.data.readers.batches import Batch, is_too_sparse, loses_spelling, too_sparse
 from binrules.data.readers.data_file import DataFile
 from binrules.data.readers.decompression import text_blocks
-from binrules.data.readers.delimited import MANY_ROWS, lines_of
+from binrules.data.readers.delimited import lines_of
 from binrules.data.readers.layout import SAMPLED_ROWS
 from binrules.errors import DataError
-from binrules.parallel import map_columns
+from binrules.parallel import MANY_ROWS, map_columns
 
 Columns = dict[str, Any]
 Records = dict[int, dict[str, Any]]
