@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -23,6 +24,8 @@ MOST_THREADS = 8
 _MOST_TASKS = 128
 
 _thread_pools = cache(ThreadpoolController)
+# By process, since a forked one has none of its parent's threads, and by size.
+_idle_pools: defaultdict[tuple[int, int], list[ThreadPoolExecutor]] = defaultdict(list)
 
 
 def one_blas_thread() -> Any:
@@ -44,14 +47,30 @@ def map_columns(
         for results in map_columns(lambda group: list(map(work, group)), groups, rows):
             yield from results
         return
-    pool = ThreadPoolExecutor(threads)
-    try:
-        pending: deque[Future[R]] = deque()
+    pending: deque[Future[R]] = deque()
+    with _borrowed_pool(threads) as pool:
         for item in items:
             pending.append(pool.submit(copy_context().run, work, item))
             if len(pending) >= min(2 * threads + 1, most_held):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    finally:
+
+
+@contextmanager
+def _borrowed_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Lend a pool that is kept for the next job, as new threads are slow to find their cores.
+
+    No two jobs share one at a time, so work may itself call `map_columns`.
+    """
+    idle = _idle_pools[os.getpid(), threads]
+    try:
+        pool = idle.pop()
+    except IndexError:
+        pool = ThreadPoolExecutor(threads)
+    try:
+        yield pool
+    except BaseException:
         pool.shutdown(cancel_futures=True)  # After Ctrl-C or an error, no more work starts.
+        raise
+    idle.append(pool)

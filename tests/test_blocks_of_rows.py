@@ -1,5 +1,7 @@
 """Long columns are worked on in blocks, and wide tables in groups. Neither changes a result."""
 
+import multiprocessing
+
 import numpy as np
 import pytest
 
@@ -43,3 +45,19 @@ def test_whole_points_add_up_at_the_limits_of_narrow_integers(most):
 
 def test_many_columns_come_back_in_order():
     assert list(map_columns(str, range(1_001), rows=10**6)) == list(map(str, range(1_001)))
+
+
+def sums_of_sums():
+    def inner(size):
+        return sum(map_columns(abs, range(size), rows=10**6))
+
+    return list(map_columns(inner, [3, 4, 5] * 4, rows=10**6))
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_threads_that_are_kept_serve_nested_work_an_error_and_a_forked_process():
+    with pytest.raises(ZeroDivisionError):
+        list(map_columns(lambda each: 1 / each, range(50), rows=10**6))
+    assert sums_of_sums() == [3, 6, 10] * 4
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(sums_of_sums).get(timeout=60) == [3, 6, 10] * 4
