@@ -32,9 +32,13 @@ def beside_fit_bins() -> None:
             1.2,
         ),
     }
-    plain = best_time(partial(binrules.fit_bins, frame, "bad"), repeats=9)
-    for name, (job, most) in jobs.items():
-        report(name, best_time(job, repeats=9), "plain `fit_bins`", plain, 1 / most)
+    # A shared machine's pace drifts, so they take turns.
+    timed = [partial(binrules.fit_bins, frame, "bad"), *(job for job, _ in jobs.values())]
+    plain, *times = np.min(
+        [[best_time(job, repeats=3) for job in timed] for _ in range(10)], axis=0
+    )
+    for (name, (_, most)), seconds in zip(jobs.items(), times, strict=True):
+        report(name, seconds, "plain `fit_bins`", plain, 1 / most)
 
 
 def wide() -> None:

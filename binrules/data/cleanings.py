@@ -38,8 +38,7 @@ def cleanings_as_fitted(
 
     Columns that only the `population` reads are cleaned as it says.
     """
-    options = (spec.evidence and spec.evidence.options) or {}
-    na = options.get("na")
+    na = spec.fit_options.get("na")
     cleanings = cleanings_for(data, lower(spec), na if isinstance(na, list) else ())
     if training := spec.training:  # `na` never takes away a label that is in use.
         recorded = Labelling.recorded(training)

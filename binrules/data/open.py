@@ -72,7 +72,7 @@ class Holdout(Model):
     @classmethod
     def recorded(cls, spec: Spec) -> Self:
         """Return the holdout that a spec was fitted or last counted with."""
-        options = (spec.evidence and spec.evidence.options) or {}
+        options = spec.fit_options
         given = {name: options[name] for name in cls.model_fields if name in options}
         try:
             return cls.model_validate(given | {"seed": recorded_seed(spec)})
@@ -136,13 +136,13 @@ class Holdout(Model):
 
 def recorded_seed(spec: Spec) -> int:
     """Return the seed that a spec was fitted or last counted with."""
-    seed = ((spec.evidence and spec.evidence.options) or {}).get("seed")
+    seed = spec.fit_options.get("seed")
     return seed if isinstance(seed, int) else 0
 
 
 def weights_are_counts(spec: Spec) -> bool:
     """Tell whether a spec was fitted with a weight of 3 standing for three rows."""
-    return bool(((spec.evidence and spec.evidence.options) or {}).get("weights_are_counts"))
+    return bool(spec.fit_options.get("weights_are_counts"))
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,7 @@ def _bare_rules(spec: Spec, document: dict[str, Any], feature: Cell) -> FeatureR
 
 def _decimals(spec: Spec) -> int:
     """Return the decimal places of the card's points: those of its fit, or else those in use."""
-    recorded = ((spec.evidence and spec.evidence.options) or {}).get("decimals")
+    recorded = spec.fit_options.get("decimals")
     fewest = recorded if isinstance(recorded, int) else 0
     return max(fewest, decimals_of([p for each in spec.features for p in each.all_points()]))
 

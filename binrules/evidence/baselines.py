@@ -97,8 +97,7 @@ def _top_score(spec: Spec, training: Sample, cutoff: float) -> float:
 
 
 def _recorded_factors(spec: Spec) -> Floats:
-    options: Any = (spec.evidence.options if spec.evidence else None) or {}
-    return class_factors(spec, options.get("population_rate"))
+    return class_factors(spec, spec.fit_options.get("population_rate"))
 
 
 def _points(feature: FeatureRules) -> list[float]:

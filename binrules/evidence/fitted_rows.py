@@ -96,7 +96,7 @@ def _could_hold_the_split(spec: Spec, holdout: Holdout, rows: int) -> bool:
 
 def _has_other_rows_than_bins(spec: Spec) -> bool:
     """Tell whether `training.rows` counts something other than the training data's rows."""
-    options = (spec.evidence and spec.evidence.options) or {}
+    options = spec.fit_options
     return bool(options.get("sample") or options.get("weights_are_counts"))
 
 
@@ -106,7 +106,7 @@ def _is_training(spec: Spec, rows: Sample) -> bool:
             return is_measure_of(stored, rows.size, count_scores(spec, rows))
     if _has_the_stored_counts(spec, rows):
         return True
-    drawn = ((spec.evidence and spec.evidence.options) or {}).get("sample")
+    drawn = spec.fit_options.get("sample")
     if not isinstance(drawn, int) or drawn >= rows.size:
         return False
     # The bins were counted on a seeded sample of the training rows.

@@ -81,8 +81,7 @@ def _problems(spec: Spec, sample: Performance) -> Iterator[str]:
 
 def _bins_had_a_sample(spec: Spec, counts: stats.Floats) -> bool:
     """Say whether the bins were counted on only some of the rows that the score was measured on."""
-    options = (spec.evidence and spec.evidence.options) or {}
-    if spec.training is None or not options.get("sample"):
+    if spec.training is None or not spec.fit_options.get("sample"):
         return False
     return bool(counts.sum() > sum(spec.training.counts) * (1 + _COUNT_TOLERANCE))
 

@@ -1,7 +1,7 @@
 """Settling which periods `stable_by` means, and counting bins on the holdout."""
 
 from dataclasses import replace
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def settle_periods(recipe: Recipe, training: Sample) -> Recipe:
 
 def recorded_grouping(spec: Spec, source: Source, rows: Sample) -> Grouping | None:
     """Return the periods that the spec was fitted with, unless the data lacks their columns."""
-    options: dict[str, Any] = (spec.evidence and spec.evidence.options) or {}
+    options = spec.fit_options
     if (grouping := grouping_of(options)) is None:
         return None
     formulas = options.get(PERIOD_FORMULAS, {})

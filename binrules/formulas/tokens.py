@@ -114,6 +114,8 @@ def _token(found: re.Match[str]) -> Token:
             kind, value = "function", word
             if word not in FUNCTIONS:
                 advice = _ADVICE.get(f"{word}(", hint(word, FUNCTIONS))
+                if text[end].isspace():  # As in Gross Income (GBP).
+                    advice += ' Put a name with spaces or brackets in "double quotes".'
                 raise refusal(text, start, end, f"There is no such function. {advice}")
         elif word in RESERVED:
             raise refusal(text, start, end, f'{_ADVICE[word]} For a column, write "{value}".')

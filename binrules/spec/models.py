@@ -284,6 +284,11 @@ class Spec(Model):
         return self.evidence.training if self.evidence else None
 
     @property
+    def fit_options(self) -> dict[str, Any]:
+        """The options that its fit recorded, if any."""
+        return (self.evidence and self.evidence.options) or {}
+
+    @property
     def reject_inference(self) -> RejectInference | None:
         """How rejected applications entered the fit, if they did."""
         return self.evidence.rejects if self.evidence else None
@@ -333,7 +338,9 @@ class Spec(Model):
             if feature.name == name:
                 return feature
         names = [feature.name for feature in self.features]
-        raise BinrulesError(f"The spec has no feature {name!r}. {hint(name, names)}")
+        dropped = self.evidence.dropped if self.evidence else ()
+        causes = (f"It was left out: {each.reason}." for each in dropped if each.name == name)
+        raise BinrulesError(f"The spec has no feature {name!r}. {next(causes, hint(name, names))}")
 
 
 def _binned_types(spec: Spec) -> dict[str, ValueType]:

@@ -27,7 +27,7 @@ HOLDOUT, PERIODS_OF = "holdout", "by:"
 
 def options_of(card: Spec, feature: Feature) -> FeatureOptions:
     """Return the options for bins that are in force for a feature of a card."""
-    shared, fields = (card.evidence and card.evidence.options) or {}, BinOptions.model_fields
+    shared, fields = card.fit_options, BinOptions.model_fields
     given = {k: each for k, each in shared.items() if k in fields and each != fields[k].default}
     own = {feature.name: (feature.evidence and feature.evidence.options) or {}}
     rows = card.training.rows if card.training else None
@@ -38,7 +38,7 @@ def breaches(card: Spec, binning: Binning, fitted: Feature) -> list[str]:
     """Say which gates the bins fail, and which limits of the fit that left the feature `fitted`."""
     found = list(gate_problems(binning.known, card.gates)) if card.gates else []
     training, counts = binning.training, binning.counts
-    has_limits = "method" in ((card.evidence and card.evidence.options) or {})
+    has_limits = "method" in card.fit_options
     if has_limits and training and counts is not None and not binning.rules.tree.is_nested:
         weights = np.array(training.counts), np.array(training.row_weights)
         limits = Constraints(options_of(card, fitted), *weights, training.dispersion or 1)

@@ -87,7 +87,7 @@ class Lineage:
         """Points that a regression gave are refitted. Those that were imported or kept are not."""
         saved = self.saved
         cards = filter(None, (saved.evidence, *(each.evidence for each in saved.segments)))
-        is_fitted = "method" in ((saved.evidence and saved.evidence.options) or {})
+        is_fitted = "method" in saved.fit_options
         awaits_refit = is_fitted and bool(due_for_recount(saved))
         return awaits_refit or any(each.intercept is not None for each in cards)
 

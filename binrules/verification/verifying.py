@@ -50,7 +50,8 @@ class Verification(Result):
     True when nothing mismatched. `skipped` says why each target that didn't run didn't.
 
     It is false too if any feature is `unrecognised`: its real values land almost wholly in `other`
-    or missing, where those of training didn't.
+    or missing, where those of training didn't. `converted` names the columns whose numbers only a
+    file's reader understands.
     """
 
     fingerprint: str
@@ -59,6 +60,7 @@ class Verification(Result):
     comparisons: tuple[Comparison, ...]
     skipped: dict[str, str]
     unrecognised: tuple[str, ...] = ()
+    converted: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -95,6 +97,11 @@ class Verification(Result):
                 )
             lines += [f"Note on {each.target}: {note}" for note in each.notes]
         lines += [f"Skipped {name}: {reason}" for name, reason in self.skipped.items()]
+        if self.converted:
+            lines.append(
+                f"Note: the targets were given {listing(self.converted)} as plain numbers. "
+                "They don't read text such as $1,200 or 12%, so convert it in production too."
+            )
         return [*lines, *self.unrecognised, f"{self.headline()}."]
 
     def grids(self) -> list[Grid]:
@@ -224,7 +231,13 @@ def verify(
 
         comparisons += verify_database(card, db, inspect, **database_options)
     return Verification(
-        card.fingerprint, probes.rows, data_rows, tuple(comparisons), skipped, tuple(unrecognised)
+        card.fingerprint,
+        probes.rows,
+        data_rows,
+        tuple(comparisons),
+        skipped,
+        tuple(unrecognised),
+        data_table.converted if data_table else (),
     )
 
 

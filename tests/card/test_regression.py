@@ -63,6 +63,8 @@ def test_a_feature_that_would_run_against_its_woe_is_dropped():
     (dropped,) = spec.evidence.dropped
     assert dropped.name == "proxy"
     assert "against its WOE" in dropped.reason
+    with pytest.raises(binrules.BinrulesError, match=r"It was left out: .* against its WOE"):
+        spec.feature("proxy")
     without = binrules.fit(data, target="bad", exclude=["proxy"])
     assert spec.features == without.features
 

@@ -64,6 +64,7 @@ def test_canonical_text_parses_back_and_inferred_types_fit(tree):
     [
         (" ", "is empty"),
         ("1 + log(x)", "'log' at character 5. There is no such function. Its last digit differs"),
+        ("Loan Amount / Income (GBP)", 'in "double quotes"'),
         ("x ** 2", "bin the value itself"),
         ("flor(x)", "Did you mean 'floor'?"),
         ("max(x, y)", "least or greatest"),

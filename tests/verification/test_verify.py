@@ -154,6 +154,15 @@ def test_every_construct_on_every_runtime_that_is_present(everything):
     assert {"python", "json", "sql"} <= {each.target for each in result.comparisons}
 
 
+@pytest.mark.parametrize(("age", "converted"), [("40", ()), ("NA", ()), ('"$1,040"', ("age",))])
+def test_numbers_that_only_the_reader_understands_are_named(credit, tmp_path, age, converted):
+    (tmp_path / "rows.csv").write_text(f"age,housing\n30.5,own\n{age},rent\n")
+    result = binrules.verify(credit, tmp_path / "rows.csv", targets="python")
+    assert result.ok
+    assert result.converted == converted
+    assert ("given 'age' as plain numbers" in " ".join(result.summary())) == bool(converted)
+
+
 def test_rows_of_data_are_all_run_in_batches(credit, sabotage, monkeypatch):
     monkeypatch.setattr(verifying, "_MOST_CELLS_PER_BATCH", 40)
     data = pd.DataFrame({"age": [None, *range(100, 134)], "housing": ["own"] * 34 + [None]})

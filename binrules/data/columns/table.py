@@ -36,6 +36,11 @@ class Table(ABC):
         """How the numbers that were read so far were spelt, as sentences for the spec."""
         return ()
 
+    @property
+    def converted(self) -> tuple[str, ...]:
+        """The columns in which `as_written` has given a number for a text such as $1,200."""
+        return ()
+
     @abstractmethod
     def find(self, name: object) -> str:
         """Return the one of `names` that a user means by `name`, or an error with a hint."""

@@ -198,8 +198,7 @@ def reject_labels(spec: Spec) -> tuple[Label, ...] | None:
     """Return the labels of the rejects among a fit's rows: none for blanks, None for no rejects."""
     if spec.reject_inference is None or spec.reject_inference.has_own_table:
         return None
-    options = (spec.evidence and spec.evidence.options) or {}
-    return _listed(options.get("reject_label"), "reject_label")
+    return _listed(spec.fit_options.get("reject_label"), "reject_label")
 
 
 def with_rows(found: LabelRows) -> str:

@@ -127,7 +127,9 @@ class CellTable(FileTable):
                 "." not in cell or read(cell) == float(cell)
             )
 
-        plain = set(filter(is_plain, set(cells)))
+        plain = set(filter(is_plain, distinct := set(cells)))
+        if len(plain) < len(distinct):
+            self.notes.converted.add(name)
         pairs = zip(cells, numbers, strict=True)
         return [cell if cell in plain else number for cell, number in pairs]
 

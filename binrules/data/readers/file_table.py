@@ -30,6 +30,7 @@ class Notes:
         self.remarks: dict[str, set[str]] = {}
         self.missing_words: dict[str, set[str]] = {}
         self.percent: dict[str, Percent] = {}
+        self.converted: set[str] = set()
 
     def update(self, other: "Notes", *only: str) -> None:
         """Add the other's notes or, given some columns, `only` those about them."""
@@ -92,6 +93,10 @@ class FileTable(ValueTable):
     @property
     def reading(self) -> Sequence[str]:
         return self.notes.sentences()
+
+    @property
+    def converted(self) -> tuple[str, ...]:
+        return tuple(sorted(self.notes.converted))
 
     def percent_read(self, name: str) -> Percent | None:
         return self.notes.percent.get(self.find(name))

@@ -62,7 +62,7 @@ class Applicants:
                 "The spec was fitted with a table of rejects. Give it with --rejects (in Python, "
                 f"rejects=). {ACCEPTS_ALONE}"
             )
-        stored = (spec.evidence and spec.evidence.options) or {}
+        stored = spec.fit_options
         options = RejectOptions.model_validate(
             {name: stored[name] for name in RejectOptions.model_fields if name in stored}
         )

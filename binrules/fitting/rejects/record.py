@@ -36,7 +36,7 @@ def with_choices_of(accepts_only: Spec, spec: Spec) -> Spec:
         parts, [accepts_only, *segment_cards(accepts_only).values()], strict=True
     ):
         assert card.evidence is not None
-        part.record_options(card.evidence.options or {})
+        part.record_options(card.fit_options)
         part.record_dropped(card.evidence.dropped)
         for feature, chosen in zip(part.features, card.features, strict=True):
             if chosen.evidence and chosen.evidence.step:

@@ -430,8 +430,8 @@ def design_of(spec: Spec, features: Sequence[FeatureRules], rows: OutcomeRows) -
 
 def _unnamed_and_protected(spec: Spec, feature: Feature) -> str | None:
     """Say why a feature is left out, if it is protected and only binned as every column was."""
-    options = spec.evidence.options if spec.evidence else None
-    if not options or "method" not in options:  # The bins were written by hand, or imported.
+    options = spec.fit_options
+    if "method" not in options:  # The bins were written by hand, or imported.
         return None
     lists = (options.get(key) for key in ("features", "force", "categorical"))
     is_listed = any(isinstance(each, list) and feature.name in each for each in lists)

@@ -168,7 +168,7 @@ class CardOptions(Model):
 
 def stored_options(spec: Spec, **overrides: Any) -> CardOptions:
     """Return the options that a spec was fitted with, as its scale, bands and reasons stand."""
-    recorded = (spec.evidence.options if spec.evidence else None) or {}
+    recorded = spec.fit_options
     given: dict[str, Any] = {k: v for k, v in recorded.items() if k in CardOptions.model_fields}
     names = {feature.name for feature in spec.features}
     given["force"] = [name for name in given.get("force", ()) if name in names]

@@ -282,7 +282,7 @@ def _dropped(spec: Spec) -> Grid:
 
 def settings(spec: Spec) -> Grid:
     """List the fit options and the quality gates."""
-    values = _spelt(spec.evidence.options if spec.evidence else None)
+    values = _spelt(spec.fit_options)
     shared = set(values.items())
     for segment in spec.segments:
         own = _spelt(segment.evidence.options if segment.evidence else None)
