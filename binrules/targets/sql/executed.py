@@ -156,7 +156,8 @@ DUCKDB = Dialect(
     numbers=Numbers(
         from_decimal="CAST({} AS VARCHAR)",
         # By the least and greatest value in a Parquet file's footer, even isnan would be false.
-        opaque="TRY({})",
+        # TRY alone would swallow an error in a view's own cast, once a filter is pushed into it.
+        opaque="COALESCE(TRY({0}), {0})",
         is_nan="isnan({})",
         cast_ahead=True,
         nan_last=True,

@@ -268,13 +268,12 @@ class Speller:
             is_padded = declared == "char"
             return texts.exact.format(texts.from_char.format(stored) if is_padded else stored)
         if (text := self.text_in(column)).is_parsed:
-            stored = text.numeral()
-        elif declared == "decimal":
+            return numbers.cast.format(text.numeral())
+        stored = numbers.opaque.format(stored)
+        if declared == "decimal":
             stored = numbers.from_decimal.format(stored)
         elif "boolean" in (declared, column.type):
-            stored = numbers.from_boolean.format(numbers.opaque.format(stored))
-        else:
-            stored = numbers.opaque.format(stored)
+            stored = numbers.from_boolean.format(stored)
         return numbers.cast.format(stored)
 
     def operand(self, column: Input) -> Lines:
