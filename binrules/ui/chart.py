@@ -1,6 +1,7 @@
 """Where everything stands in a feature's chart. Positions are per cent of the plot's size."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -63,7 +64,12 @@ class Scale:
 
     def position(self, value: float) -> float:
         """Return where a number lies. Each class is as wide as the next."""
-        return float(np.interp(value, self.edges, [each.left for each in self.regular[1:]]))
+        at = bisect_right(self.edges, value)
+        if not 0 < at < len(self.edges):
+            return self.regular[max(at, 1)].left
+        low, high = self.edges[at - 1 : at + 1]
+        # The slope that `np.interp` takes would overflow between tiny numbers.
+        return self.regular[at].left + self.regular[at].width * ((value - low) / (high - low))
 
 
 def _spread(slots: Sequence[Slot], start: float, width: float) -> list[Slot]:

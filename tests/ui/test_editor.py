@@ -447,3 +447,12 @@ def test_the_command_fits_an_absent_spec_and_prints_its_address(project, cli):
             server.terminate()
     cli("fit", "loans.csv", *options, "-o", "same.json")
     assert Path("new.json").read_bytes() == Path("same.json").read_bytes()
+
+
+def test_tiny_numbers_have_finite_places_in_the_chart(start):
+    rows = ROWS.assign(tiny=ROWS.utilisation.rank(pct=True) * 1e-320)
+    binrules.save(binrules.fit_bins(rows, "bad", features=["tiny"]), "card.json")
+    page = Tab(start(rows).url).show(view="feature", feature="tiny")
+    places = [place for _, place, _ in json.loads(page.xpath("//@data-stops")[0])]
+    assert places == sorted(set(places))
+    assert 0 < places[0] < places[-1] < 100
