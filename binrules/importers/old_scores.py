@@ -157,7 +157,9 @@ def check_scores(
         raise DataError("There are no rows to check.")
     inputs = {table.find(each.name) for each in card.inputs}
     spare = {folded(name): name for name in table.names if name not in inputs}
-    old = _old_numbers(table, _total_column(table, spare, score))
+    total = _total_column(table, spare, score)
+    spare.pop(folded(total), None)  # `credit_score` isn't also the points of a feature `credit`.
+    old = _old_numbers(table, total)
     new = evaluate(card, table, outputs(card, "score"))["score"]
     assert not isinstance(new, Texts)
     differs = ~(np.abs(old - new) <= tolerance)

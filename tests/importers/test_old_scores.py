@@ -133,3 +133,9 @@ def test_the_advice_about_the_file_of_old_scores(cli, importer, tmp_path):
     assert importer.run(CARDS["table"], "--check", old, "-o", old).status == 2
     old.write_text("x,score\n")
     assert cli("import", "check", output, old).status == 2
+
+
+def test_the_column_of_totals_is_not_taken_for_a_features_points():
+    card = {"feature": ["credit"] * 2, "bin": ["<25", "else"], "points": [1, 9]}
+    rows = {"credit": [20, 30], "credit_score": [501, 509]}
+    assert check_scores(from_table(card, base_points=500), rows, score="credit_score")
