@@ -82,7 +82,7 @@ def columns_to_fit(names: Sequence[str], recipe: Recipe) -> list[str]:
     if both := [name for name in recipe.force if name in recipe.exclude]:
         raise DataError(f"{listing(both)} can't be both forced and excluded.")
     wanted = names if recipe.features is None else dict.fromkeys((*recipe.features, *recipe.force))
-    left_out = {*recipe.exclude, *roles.values()}
+    left_out = {*recipe.exclude, *roles.values(), ""}  # A column with no name is an index.
     chosen = [name for name in wanted if name not in left_out]
     if len(chosen) > limits.FEATURES:
         raise DataError(f"There are {len(chosen):,} columns, and the limit is {limits.FEATURES:,}.")

@@ -38,7 +38,7 @@ class Survey:
         taken = {each.name for each in card_of(spec, self.segment).features}
         taken = {card.opened.source.find_if_present(name) or name for name in taken}
         names = dict.fromkeys(
-            [*card.opened.source.names, *known_formulas(spec), *self._pairs(card)]
+            [*filter(None, card.opened.source.names), *known_formulas(spec), *self._pairs(card)]
         )
         return [name for name in names if name not in {*taken, training.target, training.weight}]
 

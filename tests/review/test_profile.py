@@ -275,3 +275,11 @@ def test_a_recipes_rejects_are_counted_apart(options, expected):
     outcomes = found.to_dict()["outcomes"]
     assert [outcomes[key] for key in ("indeterminate", "unlabelled", "rejected")] == expected
     assert ("Rejected" in found._repr_html_()) == bool(expected[2])
+
+
+def test_a_frames_column_with_no_name_is_passed_over(frame):
+    rows = frame.assign(**{"": np.arange(len(frame)) % 7})
+    found = binrules.profile(rows, "status", **LABELS, date_column="issued")
+    assert found.to_frame().column.tolist() == list(frame)
+    fitted, expected = (binrules.fit_bins(each, "status", **LABELS) for each in (rows, frame))
+    assert fitted.features == expected.features

@@ -158,7 +158,7 @@ def _profile(
 ) -> Profile:
     whole = open_source(data, cleanings=cleanings_asked_by(recipe))
     recipe = recipe.model_copy(update=dict.fromkeys(arrays))
-    names = list(whole.names)  # Without a target that is a formula, which comes next.
+    names = list(filter(None, whole.names))  # Before a target that is a formula joins them.
     if recipe.target_kind == "fraction":
         recipe, whole = with_loss_target(recipe, whole)
     recipe = recipe.with_columns(partial(find_column, whole, recipe))
