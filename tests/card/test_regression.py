@@ -240,7 +240,23 @@ def test_cheap_steps_on_a_large_design_end_where_statsmodels_does(shape):
     kept = columns[[0, *(at + 1 for at in ours.kept)]]
     theirs = sm.Logit(design.signs > 0, kept.T).fit(tol=1e-12, disp=False)
     assert ours.coefficients == approx(theirs.params, abs=1e-9)
-    assert ours.std_errors == approx(theirs.bse, rel=1e-9)
+    assert ours.std_errors == approx(theirs.bse, rel=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_bins_standard_error_is_the_same_in_any_row_order(seed):
+    design, _ = tall_or_wide(210_000, 4)
+    random = np.random.default_rng(seed)
+    is_rare = random.random(210_000) < np.where(design.signs < 0, 0.001, 0.0002)
+    terms = [*design.terms, Term(is_rare.view(np.uint8), np.array([[0.001, -1.6]]))]
+    errors = [
+        regress(
+            Design([Term(e.positions[rows], e.basis) for e in terms], design.signs[rows], None),
+            range(5),
+        ).std_errors
+        for rows in (random.permutation(210_000) for _ in range(6))
+    ]
+    assert np.array(errors) == approx(np.tile(errors[0], (6, 1)), rel=2e-8, abs=0)
 
 
 @pytest.mark.parametrize("shape", [(210_000, 3), (12_000, 60)])

@@ -91,7 +91,7 @@ class Design:
     def thinned(self) -> "Design | None":
         """Return evenly spaced goods and bads that stand for all rows, unless that saves little.
 
-        They depend on the order of the rows, so they serve only to find a starting point.
+        They depend on the order of the rows, so they only find a start and correct a last step.
         """
         wanted = max(_FEWEST_THINNED_ROWS, _THINNED_ROWS_PER_COLUMN * self.width)
         if len(self.signs) < _LEAST_THINNING * wanted:

@@ -17,8 +17,6 @@ RIDGE = 1.0
 # Steps are measured in log-odds. The error after a Newton step is about its square, and must be
 # this small for the stored digits of standard errors and p-values to be the same from any start.
 _TOLERANCE = 5e-8
-# Thinned rows tell to within a per cent or two how the information changes over a last step.
-_CORRECTED_TOLERANCE = 50 * _TOLERANCE
 _ROUGH_TOLERANCE = 0.1
 # With fewer cells than this, exact steps are quicker than more and cheaper ones.
 _FEWEST_CELLS_TO_ESTIMATE = 2**19
@@ -79,8 +77,8 @@ def regress(design: Design, terms: Sequence[int], before: Regression | None = No
     elif thinned := design.thinned():
         rough = maximise(thinned, start, slopes, ridge(start), within=_ROUGH_TOLERANCE)
         start, guess = rough.coefficients, rough.information
-        solution = _maximise_from_guess(design, start, slopes, guess, _CORRECTED_TOLERANCE)
-        solution = solution.corrected_by(thinned)
+        within = _TOLERANCE / _error_of_thinning(thinned, guess - ridge(start).precision)
+        solution = _maximise_from_guess(design, start, slopes, guess, within).corrected_by(thinned)
     else:  # As if every row had the same risk.
         solution = _maximise_from_guess(design, start, slopes, _among(whole.products, terms))
     separated = not solution.converged
@@ -97,6 +95,17 @@ def regress(design: Design, terms: Sequence[int], before: Regression | None = No
         information=information,
         separated=separated,
     )
+
+
+def _error_of_thinning(thinned: Design, information: Floats) -> float:
+    """Return the share by which thinned rows may misjudge a change in their information.
+
+    It is the standard error of a mean over the rows that bear a column: few, for a rare bin.
+    """
+    assert thinned.weights is not None
+    rows = thinned.weights.sum() ** 2 / thinned.weights.dot(thinned.weights)
+    bearing = rows * information.diagonal() / information[0, 0] / thinned.reach**2
+    return 1 / math.sqrt(max(bearing.min(), 1))
 
 
 def _first_guess(design: Design, terms: Sequence[int]) -> Floats:
@@ -127,6 +136,8 @@ class Solution:
 
     def corrected_by(self, thinned: Design) -> "Solution":
         """Add to the information what that of thinned rows gains over the last step."""
+        if np.abs(self.last_step * thinned.reach).max() < _TOLERANCE:
+            return self
         points = self.coefficients, self.coefficients - self.last_step
         after, before = (thinned.likelihood(each).information for each in points)
         return Solution(self.coefficients, self.information + (after - before), self.converged)
