@@ -260,7 +260,7 @@ def test_dbt_docs_list_the_rules_and_the_segments():
         (" / NULLIF", " * NULLIF"),
         (r"NULLIF\((t\..loan_to_income_part\S*), 0\)", r"\1"),
         (r"(t\..)amount_clean", r"\1income_clean"),
-        (r"(CAST\((?:COALESCE\(TRY\()?t\..)amount(?=\W)", r"\1bureau"),
+        (r"(CAST\((?:union_value\(x := )?t\..)amount(?=\W)", r"\1bureau"),
         (r"(income_clean.) = -1", r"\1 = -2"),
         (r" \+ 0\b", " + 1"),
         (r"\* 384", "* 372"),

@@ -76,9 +76,9 @@ def regress(design: Design, terms: Sequence[int], before: Regression | None = No
         solution = _maximise_from_guess(design, start, slopes, guess)
     elif thinned := design.thinned():
         rough = maximise(thinned, start, slopes, ridge(start), within=_ROUGH_TOLERANCE)
-        start, guess = rough.coefficients, rough.information
+        near, guess = rough.coefficients, rough.information
         within = _TOLERANCE / _error_of_thinning(thinned, guess - ridge(start).precision)
-        solution = _maximise_from_guess(design, start, slopes, guess, within).corrected_by(thinned)
+        solution = _maximise_from_guess(design, near, slopes, guess, within).corrected_by(thinned)
     else:  # As if every row had the same risk.
         solution = _maximise_from_guess(design, start, slopes, _among(whole.products, terms))
     separated = not solution.converged

@@ -156,8 +156,8 @@ DUCKDB = Dialect(
     numbers=Numbers(
         from_decimal="CAST({} AS VARCHAR)",
         # By the least and greatest value in a Parquet file's footer, even isnan would be false.
-        # TRY alone would swallow an error in a view's own cast, once a filter is pushed into it.
-        opaque="COALESCE(TRY({0}), {0})",
+        # A union's member has no statistics, and isn't copied. TRY would swallow a view's errors.
+        opaque="union_value(x := {}).x",
         is_nan="isnan({})",
         cast_ahead=True,
         nan_last=True,
@@ -176,7 +176,7 @@ DUCKDB = Dialect(
     ),
     why={
         "double": AS_DOUBLE,
-        "nan": "NaN passes no cut, and TRY keeps a Parquet file's statistics from ruling it out.",
+        "nan": "NaN passes no cut, and union_value hides Parquet statistics, which leave it out.",
         "literal": EXPONENT,
         "text": 'COLLATE "C" overrides a column\'s own collation, such as NOCASE.',
     },
