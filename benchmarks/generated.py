@@ -1,5 +1,6 @@
 """Generated code beside hscredit's for the same cuts and rows, and what trimming costs SQL."""
 
+import tempfile
 from functools import partial
 
 import duckdb
@@ -19,13 +20,24 @@ def assert_ranks(scores: np.ndarray, frame: pd.DataFrame) -> None:
     assert scores[frame["bad"] == 0].mean() > scores[frame["bad"] == 1].mean() + 10
 
 
-def sql_seconds(sql: str, frame: pd.DataFrame) -> float:
-    database = duckdb.connect(config={"autoinstall_known_extensions": False})
-    database.from_df(frame).create("your_table")
-    job = partial(database.execute, f"CREATE OR REPLACE TEMP TABLE scores AS {sql.rstrip(';')}")
-    seconds = best_time(job, repeats=10)
-    assert_ranks(database.table("scores").df()["score"].to_numpy(), frame)
-    return seconds
+def sql_seconds(queries: list[str], frame: pd.DataFrame, *, is_stored: bool = False) -> list[float]:
+    """Time the queries by turns. DuckDB compresses a table only once it `is_stored` in a file."""
+    with tempfile.TemporaryDirectory() as folder:
+        place = f"{folder}/loans.duckdb" if is_stored else ":memory:"
+        with duckdb.connect(place, config={"autoinstall_known_extensions": False}) as database:
+            database.from_df(frame).create("your_table")
+            if is_stored:
+                database.execute("CHECKPOINT")
+            jobs = [
+                partial(
+                    database.execute, f"CREATE OR REPLACE TEMP TABLE scores AS {sql.rstrip(';')}"
+                )
+                for sql in queries
+            ]
+            for job in jobs:
+                job()
+                assert_ranks(database.table("scores").df()["score"].to_numpy(), frame)
+            return np.min([[best_time(job, 3) for job in jobs] for _ in range(8)], axis=0).tolist()
 
 
 def python_seconds(source: str, function: str, frame: pd.DataFrame) -> float:
@@ -40,14 +52,21 @@ def python_seconds(source: str, function: str, frame: pd.DataFrame) -> float:
 def trimming() -> None:
     """A card of nothing but text, where trimming costs the most."""
     frame = text_table(ROWS, levels=10)
-    seconds = {}
-    for trim in (True, False):
-        spec = binrules.fit(frame[:FITTED_ROWS], target="bad", trim=trim)
-        sql = binrules.compile(spec, "sql", dialect="duckdb", table="your_table")
-        assert ("TRIM(" in sql) == trim
-        seconds[trim] = sql_seconds(sql, frame)
-    job = f"Generated SQL on DuckDB, {ROWS:,} rows of trimmed text"
-    report(job, seconds[True], "untrimmed", seconds[False], 1 / 1.25)
+    specs = (binrules.fit(frame[:FITTED_ROWS], target="bad", trim=trim) for trim in (True, False))
+    queries = [
+        binrules.compile(each, "sql", dialect="duckdb", table="your_table") for each in specs
+    ]
+    assert ["TRIM(" in each for each in queries] == [True, False]
+    for is_stored in (True, False):
+        trimmed, plain = sql_seconds(queries, frame, is_stored=is_stored)
+        job = f"Generated SQL on DuckDB, {ROWS:,} rows of trimmed text"
+        report(
+            f"{job}, {'stored' if is_stored else 'in memory'}",
+            trimmed,
+            "untrimmed",
+            plain,
+            1 / 1.25,
+        )
 
 
 def main() -> None:
@@ -59,8 +78,8 @@ def main() -> None:
     assert hscredit["sql"].count("WHEN") >= sum(map(len, cuts.values()))
 
     frame = numeric_table(ROWS)
-    ours = sql_seconds(binrules.compile(spec, "sql", dialect="duckdb", table="your_table"), frame)
-    theirs = sql_seconds(hscredit["sql"], frame)
+    sql = binrules.compile(spec, "sql", dialect="duckdb", table="your_table")
+    ours, theirs = sql_seconds([sql, hscredit["sql"]], frame)
     report(f"Generated SQL on DuckDB, {ROWS:,} rows", ours, "hscredit", theirs, 2)
 
     frame = frame[:SINGLE_ROWS]

@@ -255,9 +255,13 @@ class _Reader:
             for rule in reachable_rules(tree)
             for condition in self._conditions(tree, rule)
         ]
-        missing = results[id(tree.results[tree.missing_position])]
-        arms += ((condition, missing) for condition in self.speller.last_guards(tree.value))
-        return (*arms, ("else", results[id(tree.otherwise)]))
+        missing, otherwise = (
+            results[id(tree.results[tree.missing_position])],
+            results[id(tree.otherwise)],
+        )
+        if missing != otherwise:
+            arms += ((condition, missing) for condition in self.speller.last_guards(tree.value))
+        return (*arms, ("else", otherwise))
 
     def _conditions(self, tree: Tree, rule: Rule[Any]) -> Sequence[Any]:
         tested = tree.value

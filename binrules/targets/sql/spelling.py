@@ -376,7 +376,7 @@ class Speller:
         return guards[:-1] if self._tests_nan_last(column) else guards
 
     def last_guards(self, value: Value | Derived) -> list[str]:
-        """Return the rest of the `guards`, which come just before the ELSE."""
+        """Return the rest of the `guards`, which come just before an ELSE that differs."""
         is_last = isinstance(value, Value) and self._tests_nan_last(value.column)
         return self.guards(value.inputs[0])[-1:] if is_last else []
 
@@ -409,18 +409,17 @@ class Speller:
     def choice(self, tree: Tree, result: Callable[[Outcome | Tree], Lines | Constant]) -> Lines:
         """Return a CASE of a tree's own tests, each of which gives a constant or further SQL."""
         starts = [
-            (f"WHEN {condition} THEN", compared, rule.result)
+            (f"WHEN {condition} THEN", compared, result(rule.result))
             for rule in reachable_rules(tree)
             for condition, compared in self._tests(tree.value, rule.test)
         ]
-        starts += (
-            (f"WHEN {condition} THEN", (), tree.results[tree.missing_position])
-            for condition in self.last_guards(tree.value)
-        )
+        otherwise = result(tree.otherwise)
+        for condition in self.last_guards(tree.value):
+            if (missing := result(tree.results[tree.missing_position])) != otherwise:
+                starts.append((f"WHEN {condition} THEN", (), missing))
         meanings = self.meanings.get(tree.value.name)
         arms = []
-        for start, compared, found in [*starts, ("ELSE", (), tree.otherwise)]:
-            given = result(found)
+        for start, compared, given in [*starts, ("ELSE", (), otherwise)]:
             meaning = ""
             if meanings:  # ELSE stands for the last position.
                 meaning = (
