@@ -53,6 +53,7 @@ class Design:
     `offset` is a part of each row's log-odds that is already settled.
     With `fractions` every sign is 1, and that share of each row is bad: a fractional logit.
     For a loss, `spread` has each row's sums of w², w²y and w²y², which its real variance needs.
+    `precision` is that in which products of two columns are added up within a block.
     """
 
     terms: Sequence[Term]
@@ -61,6 +62,7 @@ class Design:
     offset: Floats | None = None
     fractions: Floats | None = None
     spread: Floats | None = None
+    precision: type = np.float64
 
     @property
     def width(self) -> int:
@@ -188,7 +190,7 @@ class Design:
 
     @property
     def _columns(self) -> Widened | Counted:
-        return _columns_of(self.terms)
+        return _columns_of(self.terms, self.precision)
 
     @cached_property
     def _tightly_packed(self) -> Widened | Counted:
@@ -216,8 +218,9 @@ class Design:
         return _added(map_columns(work_through, shares, MANY_ROWS))
 
 
-def _columns_of(terms: Sequence[Term]) -> Widened | Counted:
-    return Widened(terms) if all(len(term.basis) == 1 for term in terms) else Counted(terms)
+def _columns_of(terms: Sequence[Term], precision: type = np.float64) -> Widened | Counted:
+    are_single = all(len(term.basis) == 1 for term in terms)
+    return Widened(terms, precision) if are_single else Counted(terms)
 
 
 def _added(results: Iterator[Sequence[Any]]) -> list[Any]:

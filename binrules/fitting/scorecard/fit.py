@@ -237,10 +237,11 @@ class _Fit:
         direction, level = self.options.stepwise, self.options.stepwise_p_value
         level = level or (_ONE_STANDARD_ERROR if direction == "auto" else _CUSTOMARY_P_VALUE)
         grows = direction in ("forward", "both")
-        model = self._regress(terms)
         # Joint points don't rest on the coefficients, and separation makes their tests meaningless.
-        is_testable = self.options.points == "woe" and not model.separated
-        if direction == "none" or (direction == "auto" and not is_testable):
+        steps = direction != "none" and (direction != "auto" or self.options.points == "woe")
+        is_start = steps and selection.can_start_provisionally(len(terms), self.options)
+        model = self._regress(terms, provisionally=is_start)
+        if not steps or (direction == "auto" and model.separated):
             return model
         candidates = terms if grows else model.kept
         model = selection.stepwise(self.design, model, candidates, self.forced, direction, level)
@@ -266,8 +267,10 @@ class _Fit:
         self._leave_out(model.kept, best.kept, reason)
         return best
 
-    def _regress(self, terms: list[int], before: Regression | None = None) -> Regression:
-        model = regress(self.design, terms, before)
+    def _regress(
+        self, terms: list[int], before: Regression | None = None, *, provisionally: bool = False
+    ) -> Regression:
+        model = regress(self.design, terms, before, provisionally=provisionally)
         self._leave_out(terms, model.kept, _AGAINST_WOE)
         return model
 

@@ -17,6 +17,7 @@ RIDGE = 1.0
 # Steps are measured in log-odds. The error after a Newton step is about its square, and must be
 # this small for the stored digits of standard errors and p-values to be the same from any start.
 _TOLERANCE = 5e-8
+_PROVISIONAL_TOLERANCE = 1e-3
 _ROUGH_TOLERANCE = 0.1
 # With fewer cells than this, exact steps are quicker than more and cheaper ones.
 _FEWEST_CELLS_TO_ESTIMATE = 2**19
@@ -33,12 +34,14 @@ class Regression:
     """A fitted regression of the log-odds of being good.
 
     `coefficients` holds the intercept, then one coefficient for each of `kept`.
+    One that `is_provisional` is right to a few digits, which will do for selection's first moves.
     """
 
     kept: list[int]
     coefficients: Floats
     information: Floats
     separated: bool
+    is_provisional: bool = False
 
     @cached_property
     def covariance(self) -> Floats:
@@ -61,7 +64,13 @@ class Regression:
         return np.array([self.coefficients[0], *(known.get(at, 0.0) for at in terms)])
 
 
-def regress(design: Design, terms: Sequence[int], before: Regression | None = None) -> Regression:
+def regress(
+    design: Design,
+    terms: Sequence[int],
+    before: Regression | None = None,
+    *,
+    provisionally: bool = False,
+) -> Regression:
     """Fit these terms. One that would have the wrong sign is not kept."""
     start = before.spread_over(terms) if before else _first_guess(design, terms)
     whole, design, slopes = design, design.only(terms), np.arange(len(start)) > 0
@@ -71,6 +80,8 @@ def regress(design: Design, terms: Sequence[int], before: Regression | None = No
 
     if len(design.signs) * design.width < _FEWEST_CELLS_TO_ESTIMATE:
         solution = maximise(design, start, slopes)
+    elif provisionally:
+        solution = _maximise_provisionally(design, start, slopes, _among(whole.products, terms))
     elif before and set(terms) <= set(before.kept):
         guess = _among(before.information, map(before.kept.index, terms))
         solution = _maximise_from_guess(design, start, slopes, guess)
@@ -94,6 +105,7 @@ def regress(design: Design, terms: Sequence[int], before: Regression | None = No
         coefficients=solution.coefficients[used],
         information=information,
         separated=separated,
+        is_provisional=solution.is_provisional,
     )
 
 
@@ -133,6 +145,7 @@ class Solution:
     information: Floats
     converged: bool
     last_step: Floats | float = 0.0
+    is_provisional: bool = False
 
     def corrected_by(self, thinned: Design) -> "Solution":
         """Add to the information what that of thinned rows gains over the last step."""
@@ -199,16 +212,40 @@ def _maximise_from_guess(
     guess: Floats,
     within: float = _TOLERANCE,
 ) -> Solution:
-    """Maximise the likelihood in cheap steps, given any multiple of about its information."""
-    cheap = replace(design)  # What it packs for its steps is let go with it.
-    nearby = cheap.likelihood(start, guess)
-    nearby = replace(nearby, information=guess * nearby.variance / guess[0, 0])
-    found = maximise(cheap, start, bounded, nearby=nearby, within=within, is_checked=True)
-    del cheap
+    """Maximise the likelihood, given any multiple of about its information."""
+    found = _approach(design, start, bounded, guess, within)
     # Standard errors need the exact information.
     return (
         maximise(design, found.coefficients, bounded, within=within) if found.converged else found
     )
+
+
+def _maximise_provisionally(
+    design: Design, start: Floats, bounded: NDArray[np.bool_], guess: Floats
+) -> Solution:
+    """Stop early, and take the last step in single precision, which halves its work.
+
+    Nothing here is thinned, so the order of the rows reaches the result only through rounding.
+    """
+    found = _approach(design, start, bounded, guess, _PROVISIONAL_TOLERANCE)
+    if not found.converged:
+        return found
+    last = maximise(
+        replace(design, precision=np.float32), found.coefficients, bounded, within=np.inf
+    )
+    if last.converged and np.abs(last.last_step * design.reach).max() < _PROVISIONAL_TOLERANCE:
+        return replace(last, is_provisional=True)
+    return maximise(design, found.coefficients, bounded)
+
+
+def _approach(
+    design: Design, start: Floats, bounded: NDArray[np.bool_], guess: Floats, within: float
+) -> Solution:
+    """Take cheap steps, which only estimate the information, until the maximum is likely near."""
+    cheap = replace(design)  # What it packs for its steps is let go with it.
+    nearby = cheap.likelihood(start, guess)
+    nearby = replace(nearby, information=guess * nearby.variance / guess[0, 0])
+    return maximise(cheap, start, bounded, nearby=nearby, within=within, is_checked=True)
 
 
 def _among(matrix: Floats, terms: Iterable[int]) -> Floats:

@@ -30,6 +30,10 @@ _AMPLY = 2
 # The share of a column's variance, not explained by other columns, that is just rounding.
 _COLLINEAR = 1e-8
 _CONSTANT = 1e-11
+# Among so many features, some always add too little.
+_MANY_FEATURES = 250
+# A VIF multiplies the rounding errors of a provisional regression.
+_HIGHEST_HARMLESS_VIF = 20
 # Figures are compared after rounding, so that the order of the rows can't break a tie.
 _DECIMALS = 8
 
@@ -134,6 +138,11 @@ def closest(covariance: Floats) -> list[tuple[int, float]]:
     return [(other, float(others[at, other])) for at, other in enumerate(places)]
 
 
+def can_start_provisionally(features: int, options: CardOptions) -> bool:
+    """Tell whether `stepwise` is all but sure to refit, and can trust a provisional regression."""
+    return features >= _MANY_FEATURES and 0 < options.max_vif <= _HIGHEST_HARMLESS_VIF
+
+
 def stepwise(
     design: Design,
     full: Regression,
@@ -152,7 +161,8 @@ def stepwise(
             model = regress(design, chosen, full)
     seen = []
     while model.kept not in seen:
-        seen.append(model.kept)
+        if not model.is_provisional:
+            seen.append(model.kept)
         if grows and model.kept != candidates:
             nearby = Approximation.near(model, design, candidates)
             nearby.move(*model.kept)
@@ -166,7 +176,7 @@ def stepwise(
                 nearby.move(weakest)
             elif not (grows and nearby.grow(len(nearby.inside) + 1, needed)):
                 break
-        if (chosen := sorted(nearby.inside)) != model.kept:
+        if (chosen := sorted(nearby.inside)) != model.kept or model.is_provisional:
             model = regress(design, chosen, model)
     return model
 

@@ -78,8 +78,8 @@ class Widened:
     Products go through `dot`, since `@` holds the GIL throughout if its result is small.
     """
 
-    def __init__(self, terms: Sequence[Term]) -> None:
-        self.terms = terms
+    def __init__(self, terms: Sequence[Term], precision: type = np.float64) -> None:
+        self.terms, self.precision = terms, precision
         self.block_rows = max(_WIDENED_BLOCK_CELLS // (1 + len(terms)), _FEWEST_WIDENED_BLOCK_ROWS)
 
     def read(self, block: slice) -> Floats:
@@ -111,6 +111,7 @@ class Widened:
             matrix *= roots
         products = np.empty((1 + len(matrix),) * 2)
         products[0] = products[:, 0] = np.append(roots.dot(roots), matrix.dot(roots))
+        matrix = matrix.astype(self.precision, copy=False)
         products[1:, 1:] = matrix.dot(matrix.T)
         return products
 
