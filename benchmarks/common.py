@@ -16,6 +16,7 @@ import pandas as pd
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 PEERS = Path(os.environ.get("BINRULES_PEERS", ROOT / ".venv-peers"))
+RELEASED = os.environ.get("BINRULES_RELEASED")  # A folder with the source of 0.2.0.
 
 
 def numeric_table(rows: int, features: int = 20, seed: int = 0) -> pd.DataFrame:
@@ -64,6 +65,17 @@ def process_time(*arguments: object, repeats: int = 9) -> float:
         assert done.returncode == 0 or not done.stderr, done.stderr.decode()
 
     return best_time(run, repeats)
+
+
+def time_in(source: str | Path, setup: str, job: str, repeats: int = 5) -> float:
+    """The `best_time` of an expression, in a new process, with the binrules in this folder."""
+    program = (
+        "import binrules; from benchmarks.common import best_time, numeric_table; "
+        f"{setup}; print(best_time(lambda: {job}, {repeats}))"
+    )
+    paths = {"PYTHONPATH": os.pathsep.join([str(source), str(ROOT)])}
+    command = [sys.executable, "-Wignore", "-Pc", program]
+    return float(subprocess.check_output(command, env=os.environ | paths))
 
 
 def in_peer(peer: str, job: str, *arguments: Any) -> Any:

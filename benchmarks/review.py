@@ -1,8 +1,5 @@
 """Each review function on long and wide data."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -11,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import binrules
-from benchmarks.common import ROOT, best_time, numeric_table, report
+from benchmarks.common import RELEASED, best_time, numeric_table, report, time_in
 
 
 def moved(spec: binrules.Spec) -> binrules.Spec:
@@ -72,8 +69,11 @@ def validation(rows: int, features: int) -> None:
             spec, data, ways, cutoff=median
         ).grids(),
     }
-    other, theirs = "0.2.0's `evaluate`", released_evaluate(rows, features)
-    if theirs is None:
+    if RELEASED:
+        setup = f"data = numeric_table({rows}, {features}); spec = binrules.fit(data, 'bad')"
+        theirs = time_in(RELEASED, setup, "binrules.evaluate(spec, data)", repeats=9)
+        other = "0.2.0's `evaluate`"
+    else:
         other, theirs = "our `evaluate`", best_time(jobs["`evaluate`"])
     for name, job in jobs.items():
         ours = best_time(job)
@@ -86,19 +86,6 @@ def validation(rows: int, features: int) -> None:
         seconds = best_time(lambda: binrules.report(spec, Path(folder, "card.html"), data=data))
     said = f"`report` with data, {rows:,} × {features}: {seconds / theirs:.1f} times as long"
     report(said, seconds, other, theirs, goal=1 / 3)
-
-
-def released_evaluate(rows: int, features: int) -> float | None:
-    """Time the `evaluate` of the binrules in the folder BINRULES_RELEASED, if that is set."""
-    if not (folder := os.environ.get("BINRULES_RELEASED")):
-        return None
-    program = (
-        "import binrules; from benchmarks.common import best_time, numeric_table; "
-        f"data = numeric_table({rows}, {features}); spec = binrules.fit(data, target='bad'); "
-        "print(best_time(lambda: binrules.evaluate(spec, data), 9))"
-    )
-    paths = {"PYTHONPATH": os.pathsep.join([folder, str(ROOT)])}
-    return float(subprocess.check_output([sys.executable, "-Pc", program], env=os.environ | paths))
 
 
 def main() -> None:

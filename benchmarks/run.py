@@ -30,7 +30,7 @@ BENCHMARKS = [
     "scale",
 ]
 REQUIREMENTS = {
-    "optbinning": ["optbinning==1.0.0"],
+    "optbinning": ["optbinning==1.0.0", "pyarrow"],
     "fastbinning": ["fastbinning==0.0.3", "pandas"],
     "lightgbm": ["lightgbm==4.7.0", "interpret-core==0.7.8", "pandas"],
     "hscredit": ["hscredit==0.1.2"],

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 import binrules
-from benchmarks.common import best_time, numeric_table
+from benchmarks.common import RELEASED, ROOT, best_time, numeric_table, report, time_in
 from benchmarks.text_table import text_table
 
 ROWS = 500_000
@@ -33,6 +33,13 @@ def inputs() -> Iterator[tuple[str, Any, dict[str, Any]]]:
     yield "5,000 × 20", frame[:5_000], {}
     yield "5,000,000 × 20", numeric_table(10 * ROWS, seed=7), {}
     yield "50,000 × 1,000", numeric_table(50_000, 1_000, seed=7), {}
+
+
+def wide_fit_beside(released: str, turns: int = 4) -> None:
+    setup, job = "data = numeric_table(50_000, 1_000, 7)", "binrules.fit(data, 'bad', min_iv=0)"
+    times = [[time_in(each, setup, job, 1) for each in (ROOT, released)] for _ in range(turns)]
+    ours, theirs = np.min(times, axis=0)
+    report("`fit`, 50,000 × 1,000", ours, "0.2.0's", theirs, goal=3)
 
 
 def main() -> None:
@@ -68,6 +75,8 @@ def main() -> None:
     }
     for name, job in slow_jobs.items():
         print(f"| {name} | {best_time(job, repeats=1):.1f} s |", flush=True)
+    if RELEASED:
+        wide_fit_beside(RELEASED)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from binrules.cli.arguments import refuse_stray_password, unambiguous
 from binrules.cli.console import BAD_INPUT, draw_progress, say
 from binrules.cli.help import Command
 from binrules.cli.interrupts import ending_on_signals, interrupted
+from binrules.collector import OBJECTS_BETWEEN_SEARCHES
 from binrules.errors import BinrulesError, BinrulesWarning
 
 # Each command's module and summary stand here, so that `--help` imports no command.
@@ -53,7 +54,7 @@ _NEED_NO_PANDAS = {"evaluate", "fit", "monitor", "profile", "recount", "score", 
 def start() -> None:
     """Run `main` as a process of its own."""
     # Importing builds many objects and no garbage; collecting is a fifth of a short command.
-    gc.set_threshold(200_000)
+    gc.set_threshold(OBJECTS_BETWEEN_SEARCHES)
     atexit.register(gc.freeze)
     # No command uses a plugin, and pydantic would search every installed package for them.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

@@ -81,11 +81,15 @@ class Binning:
         assert self.counts is not None
         return self.counts / (self.training.row_weights if self.training else 1.0)
 
-    @cached_property
+    @property
     def known(self) -> "Binning":
         """The binning of the rows whose outcome was seen, on which tests, gates and IV rest."""
+        return self._known_part or self
+
+    @cached_property
+    def _known_part(self) -> "Binning | None":
         if self.is_known_part or not (self.training and self.training.known_counts):
-            return self
+            return None
         return replace(self, training=self.training.as_known, is_known_part=True)
 
     @property

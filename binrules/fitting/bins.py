@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from binrules import progress
+from binrules.collector import collecting_seldom
 from binrules.data.counts.counter import Counter, Need
 from binrules.data.counts.samples import Sample
 from binrules.errors import Concern, DataError, listing, warn
@@ -31,7 +32,6 @@ from binrules.fitting.loss_target import warn_of_turns
 from binrules.fitting.recipe import Recipe
 from binrules.spec import FORMAT, Spec, limits, to_dict
 from binrules.spec.cleaning import input_entry
-from binrules.spec.collector import collector_paused
 from binrules.spec.evidence import Dropped
 from binrules.spec.formulas import Formulas
 from binrules.spec.segments import OWN_KEYS
@@ -123,6 +123,7 @@ def _need(options: FeatureOptions) -> Need:
     return Need(kind, [*marks, *options.forced_cuts])
 
 
+@collecting_seldom()
 def bin_columns(
     counter: Counter,
     names: Sequence[str],
@@ -164,12 +165,11 @@ def bin_columns(
     refine_features(fitted, counter)
     write_cuts(each.column for each in fitted)
     given = recipe.given()
-    with collector_paused():
-        for each in fitted:
-            own = given.get("overrides", {}).get(each.source.name, {})
-            stored = {key: own[key] for key in own if key not in _STORED_WITH_FEATURE}
-            for warning in finish_feature(each, counter, stored):
-                warn(f"{each.source.name!r}: {warning}.", Concern.BINS, each.source.name)
+    for each in fitted:
+        own = given.get("overrides", {}).get(each.source.name, {})
+        stored = {key: own[key] for key in own if key not in _STORED_WITH_FEATURE}
+        for warning in finish_feature(each, counter, stored):
+            warn(f"{each.source.name!r}: {warning}.", Concern.BINS, each.source.name)
     warn_of_turns(fitted, counter)
     warn_of_unused_values(shared, [(each.source, each.column) for each in fitted])
     sources = {split.source.name: split.source for each in fitted for split in each.splits()}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
 
+from binrules.collector import collecting_seldom
 from binrules.data.cleanings import cleanings_as_fitted
 from binrules.data.counts.counter import Counter
 from binrules.data.counts.labelling import Labelling
@@ -146,6 +147,7 @@ class Fitted:
         return build_trail(self.spec, self.splits, self.kept_trail)
 
 
+@collecting_seldom()
 def fit_with_trail(
     data: Any,
     base: Recipe | PathLike | None,

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from binrules.collector import collecting_seldom
 from binrules.formulas import Formula, lower_condition, lower_value, names_read
 from binrules.formulas.forms import Case, Null, Number, listed_values
 from binrules.rules import forms
@@ -16,7 +17,6 @@ from binrules.rules.reasons import Losses
 from binrules.spec import FORMAT, Bin, Feature, Policy, Spec, Split, fingerprint, from_dict
 from binrules.spec.cache import kept_with_model
 from binrules.spec.cleaning import ValueType
-from binrules.spec.collector import collector_paused
 from binrules.spec.io import require_spec
 from binrules.spec.models import Band, CalibratedScale, Scaling
 from binrules.spec.paths import Path
@@ -26,7 +26,7 @@ _LN_2 = 0.6931471805599453
 
 
 @kept_with_model
-@collector_paused()
+@collecting_seldom()
 def lower(spec: Spec) -> Card:
     """Turn a spec into the rules that scoring and every target carry out."""
     require_spec(spec)

@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from binrules.collector import collecting_seldom
 from binrules.errors import BinrulesError, DocumentError
 from binrules.files import PathLike, read_text, write_text
 from binrules.public import public
 from binrules.spec import limits
 from binrules.spec.canonical import to_json
-from binrules.spec.collector import collector_paused
 from binrules.spec.consistency import find_problems
 from binrules.spec.digests import decisions_digest
 from binrules.spec.migration import holds_decisions, take_na, upgrade
@@ -81,7 +81,7 @@ def dumps(spec: Spec) -> str:
     return to_json(to_dict(spec))
 
 
-@collector_paused()
+@collecting_seldom()
 def to_dict(spec: Spec) -> dict[str, Any]:
     """The spec as its file has it: plain dicts and lists that are free to edit."""
     require_spec(spec)
@@ -155,7 +155,7 @@ def from_dict(document: Any, source: str = "The spec") -> Spec:
     return spec
 
 
-@collector_paused()
+@collecting_seldom()
 def _validated(document: Any, source: str) -> Spec:
     try:
         return Spec.model_validate(document)

@@ -8,6 +8,7 @@ from binrules.data.counts.labelling import Labelling
 from binrules.data.open import open_source
 from binrules.errors import BinrulesError
 from binrules.fitting.binning.screening import screen
+from binrules.spec import dumps
 
 ROWS = 2_000
 RANDOM = np.random.default_rng(0)
@@ -166,3 +167,36 @@ def test_by_default_no_coefficient_is_smaller_than_its_standard_error(loans):
     assert max(each.evidence.p_value for each in every.features) > 0.32
     assert max(each.evidence.p_value for each in default.features) <= 0.32
     assert {"income", "age", "debt", "housing"} <= set(names(default))
+
+
+@pytest.fixture(scope="module")
+def wide():
+    """Bins of enough correlated features that stepwise starts from a provisional regression."""
+    random = np.random.default_rng(5)
+    numbers = random.normal(size=(8_000, 280)) + random.normal(size=(8_000, 1)) / 3
+    risk = numbers @ random.uniform(-0.05, 0.1, 280) / 2 - 1
+    data = pd.DataFrame(numbers).add_prefix("x")
+    data["bad"] = random.random(8_000) < 1 / (1 + np.exp(-risk))
+    return binrules.fit_bins(data, "bad", method="quantile", max_bins=3), data
+
+
+@pytest.mark.parametrize("stepwise", ["auto", "forward", "backward", "both"])
+def test_a_provisional_start_leaves_no_trace_in_the_card(wide, stepwise):
+    bins, data = wide
+    options = {"min_iv": 0, "stepwise": stepwise}
+    card = binrules.fit_points(bins, data, **options)
+    assert 20 < len(card.features) < 250
+    shuffled = binrules.fit_points(bins, data.sample(frac=1, random_state=0), **options)
+    assert dumps(shuffled) == dumps(card)
+    # No VIF here is high, and without their limit every regression is exact.
+    assert binrules.fit_points(bins, data, max_vif=0, **options).features == card.features
+
+
+@pytest.mark.filterwarnings("ignore:Regression")
+def test_a_provisional_regression_is_finished_where_stepwise_makes_no_move(wide):
+    bins, data = wide
+    stepped, plain = (
+        binrules.fit_points(bins, data, force=names(bins), stepwise=each)
+        for each in ("backward", "none")
+    )
+    assert stepped.features == plain.features

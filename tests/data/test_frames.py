@@ -1,5 +1,7 @@
 import datetime
 import enum
+import gc
+import weakref
 from decimal import Decimal
 
 import numpy as np
@@ -239,3 +241,19 @@ def test_columns_named_by_tuples():
 def test_long_ids_stay_exact_beside_derived_values():
     ids = [10**18 + 1, 10**18 + 2]
     assert DerivedTable(open_table({"id": np.array(ids)}), ()).ids("id") == ids
+
+
+def test_a_frame_is_let_go_as_soon_as_its_job_ends():
+    frame = pd.DataFrame(
+        {"x": np.arange(400) % 40, "bad": np.arange(400) % 40 < np.arange(400) % 23}
+    )
+    alive = weakref.ref(frame)
+    gc.disable()
+    try:
+        spec = binrules.fit(frame, "bad")
+        binrules.score(spec, frame)
+        binrules.evaluate(spec, frame)
+        del frame
+        assert alive() is None
+    finally:
+        gc.enable()

@@ -128,12 +128,13 @@ def test_a_spec_that_was_lowered_is_freed_and_its_card_keeps_the_fingerprint():
     assert card.fingerprint == expected
 
 
-@pytest.mark.parametrize("collects", [True, False])
-def test_a_refused_spec_leaves_garbage_collection_as_it_was(collects):
-    (gc.enable if collects else gc.disable)()
+@pytest.mark.parametrize("threshold", [0, 700, 10**6])
+def test_a_refused_spec_leaves_garbage_collection_as_it_was(threshold):
+    usual = gc.get_threshold()
+    gc.set_threshold(threshold)
     try:
         with pytest.raises(binrules.BinrulesError):
             from_dict({"format": 2})
-        assert gc.isenabled() == collects
+        assert gc.get_threshold() == (threshold, *usual[1:])
     finally:
-        gc.enable()
+        gc.set_threshold(*usual)

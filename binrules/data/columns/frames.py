@@ -23,11 +23,11 @@ class Frame(ValueTable, ABC):
     """A table over a user's frame, which can give results back as the same kind of frame."""
 
     def __init__(self, native: Any, names: Sequence[object], rows: int, note: str = "") -> None:
-        super().__init__(Names(names, note=note), rows, self._column)
+        super().__init__(Names(names, note=note), rows)
         self.native = native
         self._stored: dict[int, Stored] = {}
 
-    def _column(self, position: int) -> Stored:
+    def column_at(self, position: int) -> Stored:
         if position not in self._stored:
             self._stored[position] = stored_column(self._values(position))
         return self._stored[position]
@@ -97,7 +97,7 @@ class NarwhalsFrame(Frame):
         super().__init__(native, native.columns, len(native))
         self.is_lazy = is_lazy
 
-    def _column(self, position: int) -> Stored:
+    def column_at(self, position: int) -> Stored:
         return stored_column(self._values(position))  # Not kept, since it may be a copy.
 
     def _values(self, position: int) -> Any:

@@ -56,15 +56,18 @@ class ValueTable(Table):
         self,
         names: Names,
         rows: int,
-        column: Callable[[int], Stored],
+        column: Callable[[int], Stored] = lambda _: Stored(),
         where: Callable[[int], str] = "position {:,}".format,
     ) -> None:
         self.header = names
-        self.column_at = column
+        self._column_at = column
         self._rows = rows
         self._where = where
         self._kept: dict[str, Distinct] = {}
         self._forget_readings()
+
+    def column_at(self, position: int) -> Stored:
+        return self._column_at(position)
 
     def _forget_readings(self) -> None:
         """Empty what is remembered of the columns, where that depends on their cleaning."""

@@ -22,7 +22,6 @@ import numpy as np
 import pyarrow as pa
 
 from binrules.cleanup import cleaning_up_if_terminated, scratch_folder
-from binrules.data.columns.adapters import Stored
 from binrules.data.columns.arrays import all_missing, from_result, to_numpy
 from binrules.data.columns.cleanings import Cleanings
 from binrules.data.columns.dates import day_numbers
@@ -82,7 +81,7 @@ _MOST_ROWS_SCANNED = 2**19
 _MOST_BATCHES_HELD = 4
 # More would leave a batch too short, and Arrow holds about 2 MiB for each column of Parquet.
 MOST_COLUMNS_SCANNED = 64
-_NO_ROWS = ValueTable(Names([]), 0, lambda _: Stored())
+_NO_ROWS = ValueTable(Names([]), 0)
 
 Wanted = tuple[str, bool]
 # A formula's dates are each read alone, where those that group rows by period are read together.

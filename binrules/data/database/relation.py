@@ -8,7 +8,6 @@ from typing import Any, Self, TypeVar, cast
 
 from numpy.typing import NDArray
 
-from binrules.data.columns.adapters import Stored
 from binrules.data.columns.cleanings import Cleanings, for_type
 from binrules.data.columns.names import Names
 from binrules.data.columns.table import Table
@@ -261,7 +260,7 @@ class Relation(ABC):
     def _unread(self) -> Table:
         """A table of no rows, which knows how each column is cleaned."""
         names = Names(dict.fromkeys([*self.header.all, *self.cleanings.decided]), self.header.file)
-        return ValueTable(names, 0, lambda _: Stored()).with_cleanings(self.cleanings)
+        return ValueTable(names, 0).with_cleanings(self.cleanings)
 
     @abstractmethod
     def period_key(self, name: str, is_dated: bool) -> Key:

@@ -35,7 +35,6 @@ from binrules.rules import FeatureRules, lower
 from binrules.spec import FORMAT, from_dict
 from binrules.spec.cells import find_cell, write_pin, write_wording
 from binrules.spec.cleaning import input_entry
-from binrules.spec.collector import collector_paused
 from binrules.spec.paths import Path, path_name
 from binrules.spec.trends import event_rates, shape_of
 
@@ -122,10 +121,9 @@ def fit_features(
 
     counted = list(progress.track(counter.each(count, list(sources)), "Counting", len(sources)))
     columns, features = [], []
-    with collector_paused():
-        for each in progress.track(counted, "Binning", len(counted)):
-            with _naming(each.source.name):
-                columns.append(each.bins())
+    for each in progress.track(counted, "Binning", len(counted)):
+        with _naming(each.source.name):
+            columns.append(each.bins())
     for each, column in zip(counted, columns, strict=True):
         with _naming(each.source.name):
             features.append(fitted := _split_of(each, column, is_inner=False))

@@ -1,21 +1,24 @@
-"""A pause in Python's search for reference cycles, while a spec or its rules are built."""
+"""Fewer of Python's searches for reference cycles, while a spec is fitted, built or lowered."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+OBJECTS_BETWEEN_SEARCHES = 200_000
+
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def collecting_seldom() -> Iterator[None]:
     """Put off garbage collection during work that makes many small objects, and keeps them.
 
     Every few thousand of them would otherwise start a search, at times of the whole heap.
     """
-    if not gc.isenabled():
+    usual = gc.get_threshold()[0]
+    if not 0 < usual < OBJECTS_BETWEEN_SEARCHES:
         yield
         return
-    gc.disable()
+    gc.set_threshold(OBJECTS_BETWEEN_SEARCHES)
     try:
         yield
     finally:
-        gc.enable()
+        gc.set_threshold(usual)
