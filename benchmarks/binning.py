@@ -138,7 +138,8 @@ def information() -> None:
         for trend, their_trend in TRENDS.items():
             theirs = in_peer("optbinning", "binning.optbinning_ivs", name, their_trend)
             options = LIMITS | {"objective": "iv", "trend": trend, "min_per_class": 1}
-            spec = binrules.fit_bins(frame, "bad", features=list(theirs), **options)
+            # optbinning looks for no special codes, so neither side sets any apart.
+            spec = binrules.fit_bins(frame, "bad", features=list(theirs), special=[], **options)
             ours = {feature.name: unrounded_iv(feature) for feature in spec.features}
             worst = min(ours[x] / theirs[x] for x in ours if theirs[x] > 0)
             in_sum = sum(ours.values()) / sum(theirs.values())
