@@ -110,7 +110,10 @@ def test_a_change_by_hand_during_a_command_is_not_lost(card):
 
 def stopped(program, number):
     """Run a program until it prints a line, signal it, and give its status and its errors."""
-    start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    start = (  # A background job inherits an ignored SIGINT, and one under nohup SIGHUP too.
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
+    )
     with subprocess.Popen(
         [sys.executable, "-u", "-c", start + program],
         stdout=subprocess.PIPE,
