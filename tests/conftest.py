@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from binrules.cli import main
 from binrules.spec import from_dict
@@ -19,6 +20,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis would also draw the literals of whichever of our modules earlier tests have imported.
+providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture
